@@ -3,6 +3,7 @@
 from ._checkpoint.fingerprint import fingerprint
 from ._checks import one_of, real_number, switch, whole_number
 from ._csv import csv_text
+from ._files import locked, replace_file
 from ._progress import someone_is_watching
 from ._workers.options import as_workers
 from .plot import literal, new_axes
@@ -12,9 +13,11 @@ __all__ = [
     "csv_text",
     "fingerprint",
     "literal",
+    "locked",
     "new_axes",
     "one_of",
     "real_number",
+    "replace_file",
     "someone_is_watching",
     "switch",
     "whole_number",

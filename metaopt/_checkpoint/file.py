@@ -6,13 +6,14 @@ the problem, as JSON; the state, as JSON; the state's arrays, as raw bytes
 CHECKSUM JSON                an evaluation
 """
 
-import contextlib
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from .. import _files
 
 FORMAT = 1
 _MAGIC = b"metaopt checkpoint "
@@ -40,19 +41,9 @@ def as_path(path: PathLike) -> Path:
     return resolved
 
 
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    import filelock
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
-    except filelock.Timeout:
-        raise CheckpointError(
-            f"{path} is in use by another run; wait for that to end, or choose another path"
-        ) from None
-    with lock:
-        yield
+def locked(path: Path) -> AbstractContextManager[None]:
+    in_use = f"{path} is in use by another run; wait for that to end, or choose another path"
+    return _files.locked(path.with_name(f".{path.name}.lock"), CheckpointError(in_use))
 
 
 def line_of(content: Any) -> bytes:
@@ -67,26 +58,16 @@ def content_of(line: bytes) -> Any:
 def write(
     path: Path, problem: bytes, state: dict[str, Any], arrays: list[Any], lines: list[bytes]
 ) -> None:
-    """Replace the file in one step, once the new one is wholly on the disk."""
     text = json.dumps(state).encode()
     parts, checksum = [problem, text, *arrays], 0
     for part in parts:
         checksum = zlib.crc32(part, checksum)
     sizes = len(problem), len(text), sum(map(len, arrays))
-    draft = path.with_name(f".{path.name}.draft")
+    header = b"%s%d\n%08x %d %d %d\n" % (_MAGIC, FORMAT, checksum, *sizes)
     try:
-        with draft.open("wb") as file:
-            file.write(b"%s%d\n%08x %d %d %d\n" % (_MAGIC, FORMAT, checksum, *sizes))
-            file.writelines([*parts, *lines])
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(OSError):
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        _files.replace_file(path, [header, *parts, *lines])
     except OSError as error:
         raise _unwritable(path, error) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def append(path: Path, line: bytes) -> None:
