@@ -7,14 +7,14 @@ written from the journal, so a kill or a spreadsheet can do them no lasting harm
 import contextlib
 import json
 import platform
+import warnings
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from .. import __version__
+from .._files import locked, replace_file
 from .records import CURVES_FILE, RUNS_FILE, Key, Record, curves_csv, runs_csv
 
 FORMAT = 1
@@ -31,7 +31,6 @@ class Store:
 
     def begin(self, fixed: dict[str, Any], methods: dict[str, str], call: dict[str, Any]) -> None:
         """Note a call's settings, unless its runs would not belong with the finished ones."""
-        fixed = {**fixed, "metaopt": __version__}
         way_out = "To start afresh, use another output folder"
         for name, value in fixed.items():
             if self.records and (before := self._study["fixed"][name]) != value:
@@ -44,7 +43,14 @@ class Store:
                     f"In {self._folder}, {label!r} was {before}, but now it is {methods[label]}. "
                     f"{way_out}; to compare the two, give the new one another label."
                 )
-        self._study["fixed"] = fixed
+        began_with = self._study["fixed"]["metaopt"] if self.records else __version__
+        if began_with != __version__:
+            warnings.warn(
+                f"{self._folder} was begun with metaopt {began_with}, whose methods may differ "
+                f"from those of {__version__}. To keep their runs apart, use new labels.",
+                stacklevel=3,
+            )
+        self._study["fixed"] = {**fixed, "metaopt": began_with}
         self._study["methods"].update(methods)
         call = {**call, "methods": list(methods), "versions": _versions()}
         if call not in self._study["calls"]:
@@ -66,21 +72,13 @@ class Store:
         self._replace(RUNS_FILE, runs_csv(records))
 
     def _replace(self, name: str, text: str) -> None:
-        draft = self._folder / f".{name}.tmp"
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(self._folder / name)
+        replace_file(self._folder / name, [text.encode()])
 
 
 @contextlib.contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise ValueError(
-            f"Another study is running in {folder}; wait for it, or use another output folder"
-        ) from None
-    with lock:
+    in_use = f"Another study is running in {folder}; wait for it, or use another output folder"
+    with locked(folder / ".lock", ValueError(in_use)):
         yield Store(folder)
 
 
@@ -111,7 +109,11 @@ def _read_journal(file: Path) -> Iterator[Record]:
 
 
 def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "platform": platform.platform()}
+    versions = {
+        "metaopt": __version__,
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+    }
     for package in ("numpy", "numba", "llvmlite", "scipy", "minionpy", "ioh"):
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)

@@ -235,15 +235,15 @@ def test_names_that_look_like_formulas_stay_text(tmp_path):
     assert report(tmp_path).methods == ["=1+1", "'quoted"]
 
 
-def test_a_folder_of_format_1_is_continued_and_reported(tmp_path):
+def test_a_folder_of_format_1_is_continued_and_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr("metaopt.bench.store.__version__", "9.0")
     out = shutil.copytree(HERE / "format_1", tmp_path / "old")
     saved = rows(out)
-    settings = json.loads((out / "study.json").read_text())
-    settings["fixed"]["metaopt"] = mo.__version__
-    (out / "study.json").write_text(json.dumps(settings))
     assert len(report(out).runs) == 1
-    study(out, "issa", "classic", dim=2, functions=[1], runs=1, max_evals=5)
+    with pytest.warns(UserWarning, match=r"begun with metaopt 0\.1\.0"):
+        study(out, "gwo,issa", "classic", dim=2, functions=[1], runs=1, max_evals=5)
     assert rows(out)[:-1] == saved
+    assert json.loads((out / "study.json").read_text())["calls"][-1]["versions"]["metaopt"] == "9.0"
 
 
 def test_one_command_goes_from_nothing_to_a_report(tmp_path, capsys):
