@@ -74,6 +74,11 @@ class Run:
                 self._in_step = self._ask(number) == record["point"]
             self._claimed.add(_key(record["point"]))
 
+    def avoid(self, trial: FrozenTrial) -> None:
+        """Never propose the point of a trial that has no record, and has not finished."""
+        if (point := self.layout.point_of(trial, {})) is not None:
+            self._claimed.add(_key(point))
+
     def learn(self) -> list[int]:
         """Tell the results that are new, and return their trials' numbers."""
         numbers = sorted(self.untold)

@@ -13,6 +13,7 @@ import metaopt as mo
 
 from ._axes import Distribution, value_at
 from ._layout import Layout, Point
+from ._opening import opening_value
 from ._run import Run
 from ._storage import KEY, Plan, Record, Storage, history_of, record_of
 
@@ -75,6 +76,8 @@ class Search:
         layout, point = self.proposal(trial)
         if name in point and layout.axes[name].serves(distribution):
             return layout.axes[name].value(point[name], distribution)
+        if not layout.axes:
+            return opening_value(self._shared_key, trial, name, distribution)
         return value_at(random.Random(f"{self._seed} {trial.number} {name}").random(), distribution)
 
     def _propose(self, trial: FrozenTrial) -> Proposal:
@@ -109,6 +112,13 @@ class Search:
                 run = self._begin(number, exhausted)
                 record = run.propose(number, [])
         return run, record
+
+    @property
+    def _shared_key(self) -> object:
+        """The same in every process of this study, with or without a seed."""
+        if self._settings.seed is not None:
+            return self._settings.seed
+        return (self._finished.get(0) or self._unfinished[0]).datetime_start
 
     @property
     def _known(self) -> int:
@@ -178,4 +188,6 @@ class Search:
         self._run = Run(plan, settings.method, self._sign, self._finished)
         others = self._unfinished.keys() & self._records.keys() - {number}
         self._run.follow({other: self._records[other] for other in others})
+        for other in self._unfinished.keys() - self._records.keys() - {number}:
+            self._run.avoid(self._unfinished[other])
         return self._run

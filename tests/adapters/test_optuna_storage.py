@@ -135,6 +135,20 @@ def test_processes_with_one_seed_share_a_study(storage, processes, objective, me
     assert distinct(params(study)) == len(study.trials) == 3 + 12 * WORKERS
 
 
+@pytest.mark.parametrize("seed", [0, 1, None])
+def test_trials_that_start_before_any_has_finished_differ(seed):
+    def small(trial):
+        kind = trial.suggest_categorical("kind", ["a", "b", "c"])
+        return len(kind) + trial.suggest_int("size", 1, 6, log=True)
+
+    storage = InMemoryStorage()
+    trials = [open_study(storage, seed=seed).ask() for _ in range(12)]
+    values = [small(trial) for trial in trials]
+    trials[0].study.tell(trials[0], values[0])
+    study = run(small, 6, storage, seed=seed)
+    assert distinct(params(study)) == 18
+
+
 @pytest.mark.parametrize("seed", [0, None])
 @pytest.mark.parametrize("method", ["auto", mo.GAGWO(8)])
 def test_samplers_that_take_turns_make_one_search(method, seed):
