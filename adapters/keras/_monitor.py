@@ -67,8 +67,10 @@ class Monitor(keras.callbacks.Callback):  # type: ignore[misc]
             others = [c for c in keras.tree.flatten(callbacks or []) if c is not self]
             if len(data) <= 2:  # or else these may be among them
                 arguments = {"epochs": DEFAULT_EPOCHS, "verbose": 0} | arguments
-            with hastened(model, others, arguments):
-                return original(*data, callbacks=[self._camera, *others, self], **arguments)
+                if type(model).fit is keras.Model.fit:
+                    arguments, data = dict(zip("xy", data, strict=False)) | arguments, ()
+            with hastened(model, others, arguments) as quicker:
+                return original(*data, callbacks=[self._camera, *others, self], **quicker)
 
         model.fit = fit
         try:

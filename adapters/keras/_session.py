@@ -2,10 +2,11 @@
 
 import contextlib
 import gc
+import inspect
 import random
 import threading
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
@@ -33,7 +34,8 @@ class Session:
                 gc.freeze()
                 Session._frozen = True
             keras.utils.set_random_seed(seed)
-            yield
+            with _seeds_apart(seed):
+                yield
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -58,3 +60,14 @@ class Session:
             package, _, name = key.rpartition(">")
             if package:
                 keras.saving.register_keras_serializable(package, name)(self._custom_objects[key])
+
+
+@contextlib.contextmanager
+def _seeds_apart(seed: int) -> Iterator[None]:
+    """Keras seeds its initialisers from `random`, which other threads, such as Dask's, also use."""
+    module: Any = inspect.getmodule(keras.random.SeedGenerator)
+    module.python_random = random.Random(seed)
+    try:
+        yield
+    finally:
+        module.python_random = random

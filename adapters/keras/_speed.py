@@ -1,10 +1,12 @@
-"""Ways to make `fit` quicker on TensorFlow that leave its result as it is."""
+"""Ways to make `fit` quicker on TensorFlow that leave its meaning as it is."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import keras
+
+from ._feeding import fed_directly
 
 _STEPS_PER_EXECUTION = 64
 _BATCH_HOOKS = [
@@ -13,9 +15,12 @@ _BATCH_HOOKS = [
 
 
 @contextlib.contextmanager
-def hastened(model: Any, callbacks: list[Any], arguments: Mapping[str, Any]) -> Iterator[None]:
+def hastened(
+    model: Any, callbacks: list[Any], arguments: Mapping[str, Any]
+) -> Iterator[Mapping[str, Any]]:
+    """Give the arguments with which to call `fit` meanwhile."""
     if keras.backend.backend() != "tensorflow" or not model.compiled or model.run_eagerly:
-        yield
+        yield arguments
         return
     if _has_all_its_variables(model) and model.optimizer and not model.optimizer.built:
         # A step that creates variables is traced twice.
@@ -24,7 +29,8 @@ def hastened(model: Any, callbacks: list[Any], arguments: Mapping[str, Any]) -> 
     if steps == 1 and not _counts_steps(callbacks, arguments):
         model.steps_per_execution = _STEPS_PER_EXECUTION
     try:
-        yield
+        is_plain = "x" in arguments and type(model).fit is keras.Model.fit
+        yield fed_directly(arguments) if is_plain else arguments
     finally:
         model.steps_per_execution = steps
 

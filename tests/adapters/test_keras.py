@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import keras
@@ -176,16 +177,91 @@ def test_callbacks_are_fresh_and_see_every_batch_of_the_tuned_size():
     assert (seen, count.batches) == ({8: [8, 16], 32: [2, 4]}, 0)
 
 
-def test_training_gives_what_plain_fit_gives():
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"batch_size": 10, "validation_data": VALIDATION},
+        {"validation_data": None, "validation_split": 0.3, "sample_weight": np.arange(64) / 64},
+        {"validation_data": (*VALIDATION, np.arange(32)), "validation_batch_size": 5},
+        {"validation_data": [X[64:].astype(float), Y[64:].astype(int)], "steps_per_epoch": 2},
+    ],
+    ids=["last batch short", "split and weights", "validation weights", "steps"],
+)
+def test_training_gives_what_plain_fit_gives(options):
     def build(params):
         model = line(params)
         model.set_weights([np.zeros((4, 1)), np.zeros(1)])
         return model
 
-    options = {"batch_size": 10, "shuffle": False, "epochs": 3, "validation_data": VALIDATION}
+    options = options | {"shuffle": False, "epochs": 3}
     search = run(build, space=ONE, **options)
     plain = search.build().fit(*TRAIN, verbose=0, **options).history
-    assert search.best_trial.history["val_loss"] == pytest.approx(plain["val_loss"], rel=1e-5)
+    for name, values in plain.items():
+        assert search.best_trial.history[name] == pytest.approx(values, rel=1e-5)
+
+
+def test_each_epoch_has_every_row_once_in_a_new_order():
+    seen = []
+
+    def note(y_true, y_pred):
+        tf.numpy_function(lambda rows: seen.extend(rows.ravel()), [y_true], [])
+        return (y_true - y_pred) ** 2
+
+    def build(params):
+        model = line(params)
+        model.compile("sgd", note)
+        return model
+
+    rows = np.arange(64.0)
+    run(build, (X[:64], rows), space=ONE, validation_data=None, objective="loss", batch_size=10)
+    first, second = np.reshape(seen, (2, 64)).tolist()
+    assert sorted(first) == sorted(second) == rows.tolist()
+    assert rows.tolist() != first != second
+
+
+def test_arrays_are_not_copied_for_a_trial():
+    x = np.broadcast_to(np.float64(1), (400, 2**17))  # 200 MB as float32
+    used = []
+
+    def build(params):
+        used.append(psutil.Process().memory_info().rss)
+        model = keras.Sequential([keras.Input(x.shape[1:]), keras.layers.Dense(1)])
+        model.compile(keras.optimizers.SGD(0.0), "mse")
+        return model
+
+    def note(epoch, logs):
+        used.append(psutil.Process().memory_info().rss)
+
+    options = {"validation_data": None, "validation_split": 0.1, "batch_size": 4, "epochs": 1}
+    callbacks = [keras.callbacks.LambdaCallback(on_epoch_end=note)]
+    run(build, (x, np.ones(400)), space=ONE, callbacks=callbacks, **options)
+    assert used[1] - used[0] < 100e6
+
+
+def test_no_trial_begins_after_max_time():
+    def build(params):
+        time.sleep(3 * (params["lr"] == 0.02))
+        return line(params)
+
+    x0 = [{"lr": 0.02}, {"lr": 0.01}]
+    (trial,) = run(build, x0=x0, max_trials=None, max_time=3).trials
+    assert trial.status == "complete"
+
+
+def test_a_trial_that_overruns_fails_and_the_search_goes_on():
+    def build(params):
+        time.sleep(600 * (params["lr"] == 0.02))
+        return line(params)
+
+    search = run(build, x0=[{"lr": 0.02}, {"lr": 0.01}], trial_timeout=5)
+    assert [trial.status for trial in search.trials] == ["failed", "complete"]
+    assert "Timeout" in search.trials[0].error
+
+
+def test_tensorboard_gets_a_folder_for_each_trial(tmp_path):
+    run(callbacks=[keras.callbacks.TensorBoard(tmp_path, write_graph=False)])
+    logs = {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("events.*")}
+    assert logs == {"trial-1", "trial-2"}
 
 
 @pytest.mark.parametrize(
@@ -375,15 +451,18 @@ def test_workers_get_a_gpu_each_survive_a_crash_and_send_back_the_model():
     assert search.best_value == loss_of(search.best_model)
 
 
-def test_dask_repeats_a_search():
-    def from_zero(params):  # Keras draws first weights from `random`, which Dask's threads use too.
-        model = line(params)
-        model.set_weights([np.zeros_like(weights) for weights in model.get_weights()])
-        return model
+def test_a_seed_repeats_whatever_else_draws_from_random():
+    def build(params):  # as Dask's threads do
+        random.seed()
+        return line(params)
 
-    options = {"max_trials": 5, "epochs": 6, "shuffle": False}
+    assert outcomes(run(build)) == outcomes(run())
+
+
+def test_dask_repeats_a_search():
+    options = {"max_trials": 5, "epochs": 6}
     cluster = {"n_workers": 1, "dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
     with Client(**cluster, threads_per_worker=2) as client:
-        search = run(from_zero, workers=client, **options)
-    assert outcomes(search) == outcomes(run(from_zero, **options))
+        search = run(workers=client, **options)
+    assert outcomes(search) == outcomes(run(**options))
     assert search.best_value == loss_of(search.best_model)
