@@ -4,6 +4,7 @@ These functions are sent by value, so that a worker starts without importing num
 nothing from the package, and keep no state in this module.
 """
 
+import contextlib
 import os
 import sys
 import time
@@ -53,16 +54,31 @@ def unpack(token: str) -> None:
             del job["packed"]
 
 
-def prepare_process(token: str, job: tuple[bytes, bytes]) -> None:
-    """The first task of a process that the pool started itself."""
+def serve(connection: Any, token: str) -> None:
+    """In a process that the pool started: load the job, then answer calls until an empty one.
+
+    A reply is a pickled `Outcome`, and whether its error is one that no run can go on after.
+    """
+    import faulthandler
+    import multiprocessing
+
     import numpy  # noqa: F401  # Points need it, and a timeout should not count its import.
 
     if sys.platform != "win32":
         os.setsid()  # Ctrl-C is for the parent, and what the objective starts can end with us.
-    receive(token, job)
-    unpack(token)
-    # Later calls name this copy, which is quicker than sending the function each time.
-    vars(sys.modules["_metaopt_worker"])["call"] = call
+    if sys.stderr is not None:
+        faulthandler.enable()
+    multiprocessing.current_process().daemon = False  # or else it may have no children
+    multiprocessing.set_start_method(None, force=True)  # They would not know loky's.
+    try:
+        receive(token, connection.recv())
+        unpack(token)
+        connection.send((_pack(None, None, 0.0), False))
+        while packed := connection.recv_bytes():
+            connection.send((call(token, None, packed), False))
+    except BaseException as error:
+        with contextlib.suppress(OSError):  # The parent is gone.
+            connection.send((_pack(None, error, 0.0), True))
 
 
 def call(token: str, job: tuple[bytes, bytes] | None, packed: bytes) -> bytes | None:
@@ -83,7 +99,7 @@ def call(token: str, job: tuple[bytes, bytes] | None, packed: bytes) -> bytes | 
     return _pack(*outcome)
 
 
-def _pack(value: Any, error: Exception | None, seconds: float) -> bytes:
+def _pack(value: Any, error: BaseException | None, seconds: float) -> bytes:
     import cloudpickle
 
     if error is not None:

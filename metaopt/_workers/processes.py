@@ -1,22 +1,25 @@
-"""Worker processes. Each has a loky executor to itself, so that it can die or be killed alone."""
+"""Worker processes. Each has a pipe to itself, so that it can die or be killed alone.
+
+An executor would lose all its workers with one, and takes five times as long over each call.
+"""
 
 import contextlib
 import math
+import multiprocessing.connection
 import os
 import pickle
-import pkgutil
 import queue
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
-import loky
+import loky.backend
 
 from . import guardian, inside
 from .options import Workers
@@ -24,35 +27,53 @@ from .pool import EvaluationTimeout, Finished, Pool, WorkerDied
 from .shipping import Job, pack
 
 _SECONDS_TO_EXIT = 5.0
-# loky would replace a worker that grows by 300 MB, as one that imports TensorFlow does.
-_KEEP_WORKER = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
-
-class _WorkersCall:
-    """Unpickles as the worker's own copy of `inside.call`."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pkgutil.resolve_name, ("_metaopt_worker:call",)
+_Reply: TypeAlias = tuple[bytes, bool] | None  # from `inside.serve`; None if the process has ended
+_Events: TypeAlias = "queue.SimpleQueue[tuple[_Worker, _Reply]]"
 
 
 class _Worker:
-    def __init__(self, index: int, options: Workers, job: Job) -> None:
+    def __init__(self, index: int, options: Workers, job: Job, events: _Events) -> None:
         self.index, self.calls = index, 0
-        self.executor = loky.ProcessPoolExecutor(1, env=options.environment(index) | _KEEP_WORKER)
-        self.ready: Future[Any] = self.executor.submit(
-            inside.prepare_process, job.token, job.packed
-        )
-        (self.process,) = self.executor._processes.values()
         self.tag: Any = None
         self.arguments = b""
         self.began = math.inf  # The time that it takes to start is not the evaluation's.
+        self.ended = threading.Event()
+        context = loky.backend.get_context("loky")  # It does not import the user's script again.
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(
+            target=inside.serve,
+            args=(theirs, job.token),
+            env=options.environment(index),
+            daemon=True,
+        )
+        with theirs:
+            self.process.start()
+        threading.Thread(target=self._listen, args=(job, events), daemon=True).start()
+
+    def _listen(self, job: Job, events: _Events) -> None:
+        connection, sentinel = self.connection, self.process.sentinel
+        with contextlib.suppress(OSError, EOFError):
+            connection.send(job.packed)
+            while connection in multiprocessing.connection.wait([connection, sentinel]):
+                events.put((self, connection.recv()))
+        self.process.join()
+        self.ended.set()
+        events.put((self, None))
+
+    def begin(self) -> None:
+        self.began = perf_counter()
+        self.calls += 1
+        self.connection.send_bytes(self.arguments)
 
     def stop(self, patience: float) -> None:
         """End the process, and whatever it started."""
-        impatience = threading.Timer(patience, guardian.kill, [self.process.pid])
-        impatience.start()
-        self.executor.shutdown()
-        impatience.cancel()
+        if patience:
+            with contextlib.suppress(OSError):
+                self.connection.send_bytes(b"")
+        if not self.ended.wait(patience):
+            guardian.kill(self.process.pid)
+            self.ended.wait(_SECONDS_TO_EXIT)
         guardian.kill_group(self.process.pid)
 
     def cause_of_death(self) -> str:
@@ -76,7 +97,7 @@ class ProcessPool(Pool):
         self._job = Job(function, args, options.setup)
         self._workers: dict[int, _Worker] = {}  # started when they are first needed
         self._idle = list(reversed(range(self.size)))
-        self._events: queue.SimpleQueue[tuple[_Worker, Future[Any]]] = queue.SimpleQueue()
+        self._events: _Events = queue.SimpleQueue()
         self._guardian: subprocess.Popen[bytes] | None = None
 
     def _start(self, tag: Any, item: Any, *extra: Any) -> None:
@@ -89,14 +110,14 @@ class ProcessPool(Pool):
             overdue, due = self._next_due()
             try:
                 patience = max(min(deadline, due) - perf_counter(), 0)
-                worker, future = self._events.get(timeout=patience)
+                worker, reply = self._events.get(timeout=patience)
             except queue.Empty:
                 if overdue is None or perf_counter() < due:
                     break
                 self._dismiss(overdue, patience=0)
                 reason = f"the evaluation was stopped after {self._timeout:g} s"
                 return self._release(overdue, None, EvaluationTimeout(reason), self._timeout or 0)
-            if self._workers.get(worker.index) is worker and (done := self._hear(worker, future)):
+            if self._workers.get(worker.index) is worker and (done := self._hear(worker, reply)):
                 return done
         return None
 
@@ -115,44 +136,35 @@ class ProcessPool(Pool):
 
     def _assign(self, index: int, tag: Any, arguments: bytes) -> None:
         worker = self._workers.get(index)
-        if worker is not None and worker.process.exitcode is not None:
-            self._dismiss(worker, patience=0)  # It died while idle, which is no evaluation's fault.
-            worker = None
         if worker is None:
-            worker = self._workers[index] = _Worker(index, self._options, self._job)
+            worker = self._workers[index] = _Worker(index, self._options, self._job, self._events)
             self._tell_guardian(worker.process.pid)
         worker.tag, worker.arguments = tag, arguments
-        if not worker.calls:
-            self._watch(worker, worker.ready)
-            return
-        try:
-            self._begin(worker)
-        except BrokenExecutor:  # It has died just now.
-            self._dismiss(worker, patience=0)
-            self._assign(index, tag, arguments)
+        if worker.calls:  # A new one begins once it has loaded the job.
+            try:
+                worker.begin()
+            except OSError:  # It has died while idle, which is no evaluation's fault.
+                self._dismiss(worker, patience=0)
+                self._assign(index, tag, arguments)
 
-    def _begin(self, worker: _Worker) -> None:
-        future = worker.executor.submit(_WorkersCall(), self._job.token, None, worker.arguments)
-        worker.began = perf_counter()
-        worker.calls += 1
-        self._watch(worker, future)
-
-    def _watch(self, worker: _Worker, future: Future[Any]) -> None:
-        future.add_done_callback(lambda done: self._events.put((worker, done)))
-
-    def _hear(self, worker: _Worker, future: Future[Any]) -> Finished | None:
-        try:
-            reply = future.result()
-            if future is worker.ready:
-                self._begin(worker)
-                return None
-        except BrokenExecutor:
+    def _hear(self, worker: _Worker, reply: _Reply) -> Finished | None:
+        if reply is None:
             seconds = max(perf_counter() - worker.began, 0)
-            self._dismiss(worker, _SECONDS_TO_EXIT)
+            self._dismiss(worker, patience=0)
+            if worker.index in self._idle:
+                return None
             return self._release(worker, None, WorkerDied(worker.cause_of_death()), seconds)
+        packed, is_fatal = reply
+        value, error, seconds = pickle.loads(packed)
+        if is_fatal:
+            raise error
+        if not worker.calls:
+            with contextlib.suppress(OSError):  # Its death is the next thing to be heard.
+                worker.begin()
+            return None
         if worker.calls == self._options.restart_after:
             self._dismiss(worker, _SECONDS_TO_EXIT)
-        return self._release(worker, *pickle.loads(reply))
+        return self._release(worker, value, error, seconds)
 
     def _release(
         self, worker: _Worker, value: Any, error: Exception | None, seconds: float

@@ -233,6 +233,25 @@ def test_a_worker_that_dies_while_idle_costs_nothing():
     assert second.error is None
 
 
+def test_a_setup_that_fails_ends_the_run_whatever_on_error_says():
+    with pytest.raises(ZeroDivisionError):
+        mo.minimize(bowl(), BOX, workers=mo.Workers(2, setup=lambda: 1 / 0), on_error="skip")
+
+
+def test_large_items_travel_both_ways_and_a_worker_may_have_workers():
+    def double(array):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+            return array * executor.submit(abs, -2).result()
+
+    with mo.open_pool(double, workers=2) as pool:
+        assert [done.value.sum() for done in pool.map([np.ones(10**6)] * 3)] == [2e6] * 3
+
+
+def test_a_pool_that_is_left_open_does_not_hold_up_the_exit(run_python):
+    code = "import metaopt; pool = metaopt.open_pool(abs, 2); print(next(pool.map([-1])).value)"
+    assert run_python(code) == "1"
+
+
 @pytest.mark.parametrize("way", ["plain", "compiled", "vectorized", "threads"])
 def test_a_run_in_which_everything_fails_stops_early(way, threads):
     def broken(x):
