@@ -1,4 +1,4 @@
-"""Files that two runs must not share, and that a crash must not leave half written."""
+"""What all stored files need: a lock, a write that a crash cannot tear, and a limit on size."""
 
 import contextlib
 import os
@@ -33,3 +33,9 @@ def replace_file(path: Path, parts: Iterable[bytes]) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_size(path: Path, most: int, way_out: str, error: type[Exception] = ValueError) -> None:
+    """Refuse a file of more than `most` bytes, before any is read."""
+    if (size := path.stat().st_size) > most:
+        raise error(f"{path} has {size:,} bytes, and the limit is {most:,}; {way_out}")

@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._files import check_size
 from ..algorithms.arrays import Floats, Ints
+
+MAX_BYTES = 20_000_000
 
 _REPOSITORIES = {2017: "CEC2017-BoundContrained", 2022: "2022-SO-BO"}
 _CHECKSUMS = json.loads(resources.files(__package__).joinpath("cec_checksums.json").read_text())
@@ -59,7 +62,9 @@ def load(year: int, number: int, dim: int, folder: Path, count: int, shuffled: b
 
 def _read(number: int, dim: int, folder: Path, count: int, shuffled: bool) -> Data:
     def table(name: str) -> Floats:
-        return np.loadtxt(folder / f"{name}.txt", ndmin=2, encoding="utf-8-sig")
+        file = folder / f"{name}.txt"
+        check_size(file, MAX_BYTES, "none of the organisers' files is that large")
+        return np.loadtxt(file, ndmin=2, encoding="utf-8-sig")
 
     shifts = table(f"shift_data_{number}")[:count, :dim]
     rotations = table(f"M_{number}_D{dim}")[: count * dim].reshape(count, dim, dim)

@@ -3,8 +3,10 @@
 import numbers
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -33,13 +35,17 @@ class Problem:
     def __call__(self, x: ArrayLike) -> Any:
         points = np.asarray(x, float).copy()  # The evaluator may overwrite it.
         if points.shape == (len(self.bounds),):
-            return self._evaluate(points, *self._args)
+            return self._one(points, *self._args)
         if points.shape[1:] != (self.dim,):
             raise ValueError(
                 f"{self.name} takes one point of shape ({self.dim},) or n points of shape "
                 f"(n, {self.dim}), got shape {points.shape}"
             )
         return self._rows(points)
+
+    @property
+    def _one(self) -> Callable[..., float]:
+        return self._evaluate
 
     def _rows(self, points: Floats) -> Floats:
         return np.array([self._evaluate(point, *self._args) for point in points])
@@ -58,6 +64,12 @@ class CompiledProblem(Problem):
     @property
     def compiled(self) -> tuple[Callable[..., float], tuple[Any, ...]]:
         return self._evaluate, self._args
+
+    @cached_property
+    def _one(self) -> Callable[..., float]:
+        """The machine code itself, since the types of its arguments never change."""
+        kinds = tuple(map(numba.typeof, (np.zeros(self.dim), *self._args)))
+        return self._evaluate.compile(kinds)  # type: ignore[attr-defined, no-any-return]
 
     def _rows(self, points: Floats) -> Floats:
         values = np.empty(len(points))

@@ -1,6 +1,7 @@
 """What a study keeps of each run, and the CSV files that it hands to users."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._csv import csv_text
@@ -27,10 +28,14 @@ class Record(NamedTuple):
 
 
 def runs_csv(records: Iterable[Record]) -> str:
-    rows = [(*r.key, r.seed, r.evals, r.error, r.seconds) for r in records]
-    return csv_text([(*Key._fields, "seed", "evals", "error", "seconds"), *rows])
+    header = (*Key._fields, "seed", "evals", "error", "seconds")
+    rows = ((*r.key, r.seed, r.evals, r.error, r.seconds) for r in records)
+    return csv_text(itertools.chain([header], rows))
 
 
-def curves_csv(records: Iterable[Record]) -> str:
-    rows = ((*r.key, *point) for r in records for point in r.curve)
-    return csv_text([(*Key._fields, "evals", "error")]) + csv_text(rows)
+def curves_csv(records: Iterable[Record]) -> Iterator[str]:
+    """In pieces, as it has some thirty rows for each run."""
+    yield csv_text([(*Key._fields, "evals", "error")])
+    for record in records:
+        key = csv_text([record.key]).removesuffix("\n")
+        yield "".join([f"{key},{evals},{error}\n" for evals, error in record.curve])

@@ -8,16 +8,18 @@ import contextlib
 import json
 import platform
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from .._files import locked, replace_file
+from .._files import check_size, locked, replace_file
 from .records import CURVES_FILE, RUNS_FILE, Key, Record, curves_csv, runs_csv
 
 FORMAT = 1
+MAX_JOURNAL_BYTES = 2_000_000_000
+MAX_SETTINGS_BYTES = 20_000_000
 
 
 class Store:
@@ -27,7 +29,7 @@ class Store:
         self._folder = folder
         self._journal = folder / "journal.jsonl"
         self._study = _read_study(folder)
-        self.records = {record.key: record for record in _read_journal(self._journal)}
+        self.records = dict(_read_journal(self._journal))  # as lines, in a quarter of the memory
 
     def begin(self, fixed: dict[str, Any], methods: dict[str, str], call: dict[str, Any]) -> None:
         """Note a call's settings, unless its runs would not belong with the finished ones."""
@@ -55,24 +57,23 @@ class Store:
         call = {**call, "methods": list(methods), "versions": _versions()}
         if call not in self._study["calls"]:
             self._study["calls"].append(call)
-        self._replace("study.json", json.dumps(self._study, indent=2) + "\n")
+        self._replace("study.json", [json.dumps(self._study, indent=2), "\n"])
 
     def add(self, record: Record) -> None:
-        # The newline comes first, to close a line that a kill cut short.
-        with self._journal.open("a", encoding="utf-8") as journal:
-            journal.write("\n" + json.dumps(record))
-        self.records[record.key] = record
+        line = json.dumps(record).encode()
+        with self._journal.open("ab") as journal:
+            journal.write(b"\n" + line)  # The newline closes a line that a kill cut short.
+        self.records[record.key] = line
 
     def export(self) -> None:
         position = {label: i for i, label in enumerate(self._study["methods"])}
-        records = sorted(
-            self.records.values(), key=lambda r: (r.key[:-2], position[r.key.method], r.key.run)
-        )
-        self._replace(CURVES_FILE, curves_csv(records))
-        self._replace(RUNS_FILE, runs_csv(records))
+        keys = sorted(self.records, key=lambda key: (key[:-2], position[key.method], key.run))
+        lines = [self.records[key] for key in keys]
+        self._replace(CURVES_FILE, curves_csv(map(_record, lines)))
+        self._replace(RUNS_FILE, [runs_csv(map(_record, lines))])
 
-    def _replace(self, name: str, text: str) -> None:
-        replace_file(self._folder / name, [text.encode()])
+    def _replace(self, name: str, texts: Iterable[str]) -> None:
+        replace_file(self._folder / name, map(str.encode, texts))
 
 
 @contextlib.contextmanager
@@ -89,10 +90,11 @@ def _read_study(folder: Path) -> dict[str, Any]:
             if (folder / name).exists():
                 raise ValueError(f"{folder} has a {name} but no study.json; use another folder")
         return {"format": FORMAT, "fixed": {}, "methods": {}, "calls": []}
+    check_size(file, MAX_SETTINGS_BYTES, "it is not metaopt's, so use another folder")
     try:
         study: dict[str, Any] = json.loads(file.read_bytes())
         version = study["format"]
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{file} is damaged or not metaopt's; use another folder") from error
     if version != FORMAT:
         raise ValueError(f"{file} has format {version}; upgrade metaopt, which reads {FORMAT}")
@@ -101,11 +103,20 @@ def _read_study(folder: Path) -> dict[str, Any]:
     return study
 
 
-def _read_journal(file: Path) -> Iterator[Record]:
-    for line in file.read_bytes().splitlines() if file.exists() else []:
-        with contextlib.suppress(ValueError, TypeError):  # A damaged line's run is simply repeated.
-            key, *rest = json.loads(line)
-            yield Record(Key(*key), *rest)
+def _read_journal(file: Path) -> Iterator[tuple[Key, bytes]]:
+    if not file.exists():
+        return
+    check_size(file, MAX_JOURNAL_BYTES, "go on in another folder, and report on both")
+    with file.open("rb") as lines:
+        for line in lines:
+            # A damaged line's run is simply repeated.
+            with contextlib.suppress(ValueError, TypeError):
+                yield _record(line).key, line
+
+
+def _record(line: bytes) -> Record:
+    key, *rest = json.loads(line)
+    return Record(Key(*key), *rest)
 
 
 def _versions() -> dict[str, str]:

@@ -226,3 +226,25 @@ def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path, text):
 def test_a_file_that_cannot_be_trusted_gets_a_message_with_the_place(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, text)
+
+
+def test_a_file_is_read_in_pieces_that_share_one_decimal_mark(tmp_path, monkeypatch):
+    monkeypatch.setattr("metaopt.bench.reporting.reader._ROWS_AT_ONCE", 1)
+    assert read(tmp_path, EUROPEAN)["error"].tolist() == [1234.5, 2.125, 1.5e-7, 0]
+
+
+@pytest.mark.parametrize(
+    ("errors", "message"),
+    [({f"m{k}": [[1]] for k in range(201)}, "200 methods"), ({"a": [[1]] * 201}, "200 functions")],
+)
+def test_more_than_a_report_can_show_is_refused(tmp_path, errors, message):
+    with pytest.raises(ValueError, match=message):
+        report(write(tmp_path, errors))
+
+
+def test_each_function_gets_the_test_that_it_would_get_alone(tmp_path):
+    a = [[1, 2, 3, 4], [1, 2, 2, 4], [5, 6, 7], list(range(12))]
+    b = [[5, 6, 7, 8], [5, 6, 7, 8], [1, 2, 6.5], list(range(4, 16))]
+    alone = [stats.mannwhitneyu(*pair).pvalue for pair in zip(a, b, strict=True)]
+    [comparison] = report(write(tmp_path, {"a": a, "b": b})).comparisons
+    assert comparison.tests["a", "b"]["p"].tolist() == pytest.approx(holm(alone))

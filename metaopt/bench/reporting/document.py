@@ -1,9 +1,7 @@
 """A report, and its three forms: terminal, LaTeX and HTML."""
 
 import base64
-import io
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +12,11 @@ import pandas as pd
 import rich.box
 import rich.console
 import rich.table
-from matplotlib import rc_context
-from matplotlib.figure import Figure
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 from rich.text import Text
 
 from ..._checks import one_of
 from ..suites import BIAS_PROBES
-from .figures import comparison_plots
 from .statistics import Comparison, origin_bias
 from .tables import Table, bias_tables, comparison_tables
 
@@ -66,11 +61,12 @@ class Report:
 
     def _comparisons(self) -> Iterator[Comparison]:
         setting: Any
+        curves = dict(list(self.curves.groupby(_SETTING)))
         for setting, runs in self.runs.groupby(_SETTING):
             if setting[0] not in BIAS_PROBES:
-                curves = self.curves.merge(runs[_SETTING].head(1))
                 suite, dim, max_evals = setting
-                yield Comparison(suite, dim, max_evals, runs, curves, self.alpha)
+                own = curves.get(setting, self.curves[:0])
+                yield Comparison(suite, dim, max_evals, runs, own, self.alpha)
 
     def show(self) -> None:
         """Print the tables."""
@@ -107,24 +103,13 @@ class Report:
     def _save_plots(self, section: Section, folder: Path) -> Iterator[dict[str, str]]:
         if (c := section.comparison) is None:
             return
+        from .figures import comparison_plots, save  # Tables need not wait for matplotlib.
+
         for plot in comparison_plots(c, self.methods):
             name = f"{c.suite}-d{c.dim}-{c.max_evals}-{plot.title}".lower()
             file = re.sub(r"[^a-z0-9]+", "-", name) + ".pdf"
-            svg = base64.b64encode(_save(plot.figure, folder / file)).decode()
+            svg = base64.b64encode(save(plot.figure, folder / file)).decode()
             yield {"title": plot.title, "note": plot.note, "file": file, "svg": svg}
-
-
-def _save(figure: Figure, pdf: Path) -> bytes:
-    """Save `figure` as `pdf`, and return it as SVG."""
-    svg = io.BytesIO()
-    # Journals refuse Type 3 fonts. In the page, the browser's fonts draw the text.
-    settings: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "metaopt"}
-    with rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(pdf, metadata={"CreationDate": None})
-        figure.set_layout_engine("none")  # Once is enough, and it is most of the time.
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
 
 
 def _terminal_table(table: Table) -> rich.table.Table:

@@ -1,19 +1,23 @@
 """The report's figures. They leave pyplot and its global state alone."""
 
+import io
 import itertools
 import math
+import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
 
+from ...plot import literal
 from .statistics import Comparison, Friedman
 
 _WIDTH = 9.0
@@ -43,6 +47,19 @@ def comparison_plots(comparison: Comparison, all_methods: list[str]) -> Iterator
         yield _convergence(comparison, styles)
         yield _ecdf(comparison, styles)
     yield _boxes(comparison, styles)
+
+
+def save(figure: Figure, pdf: Path) -> bytes:
+    """Save `figure` as `pdf`, and return it as SVG."""
+    svg = io.BytesIO()
+    # Journals refuse Type 3 fonts. In the page, the browser's fonts draw the text.
+    settings: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "metaopt"}
+    with rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(pdf, metadata={"CreationDate": None})
+        figure.set_layout_engine("none")  # Once is enough, and it is most of the time.
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return svg.getvalue()
 
 
 def _convergence(comparison: Comparison, styles: Styles) -> Plot:
@@ -122,7 +139,7 @@ def _critical_difference(friedman: Friedman) -> Plot:
     for i, (first, last) in enumerate(groups):
         height = -0.85 + 0.7 * (i + 0.5) / len(groups)
         axes.plot(ranks[[first, last]], [height] * 2, color="tab:red", lw=3, solid_capstyle="round")
-    axes.set_yticks(range(count), [_literal(method) for method in friedman.ranks.index])
+    axes.set_yticks(range(count), [literal(method) for method in friedman.ranks.index])
     axes.set(xlim=(0.9, count + 0.1), ylim=(count - 0.5, -1), xticks=range(1, count + 1))
     axes.set_xlabel(f"Mean rank (critical difference {difference:.2f})")
     axes.xaxis.tick_top()
@@ -156,13 +173,8 @@ def _panels(comparison: Comparison, styles: Styles, xlabel: str) -> tuple[Figure
 def _legend(figure: Figure, styles: Styles) -> None:
     handles = [Line2D([], [], lw=3, **style) for style in styles.values()]
     columns = max(1, min(8, 100 // (max(map(len, styles)) + 8)))
-    labels = [_literal(method) for method in styles]
+    labels = [literal(method) for method in styles]
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
-
-
-def _literal(name: str) -> str:
-    """Keep matplotlib from reading `name` as mathematics."""
-    return name.replace("$", r"\$")
 
 
 def _floor(comparison: Comparison) -> float:

@@ -4,19 +4,24 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..._csv import unescape_cell
+from ..._files import check_size
 from ..records import CURVES_FILE, RUNS_FILE, Key
 
 MAX_BYTES = 500_000_000
+MAX_METHODS = 200
+MAX_FUNCTIONS = 200
+MAX_SETTINGS = 200
 KEY = list(Key._fields)
 
 _HEADER_WITHIN = 50
+_ROWS_AT_ONCE = 100_000  # As text, a row takes ten times the memory.
 _EXCELS_ERRORS = r"#+|#[A-Z/0]+[!?]?"
 _AMBIGUOUS = r"[1-9]\d{0,2}[.,]\d{3}"
 
@@ -35,6 +40,7 @@ def read_results(sources: Sequence[Path]) -> tuple[pd.DataFrame, pd.DataFrame]:
             points = _read(source / CURVES_FILE, [*KEY, "evals", "error"])
             curves.append(points.merge(runs[-1][KEY].drop_duplicates()))
     all_runs = pd.concat(runs, ignore_index=True)
+    _check_counts(all_runs)
     _refuse_contradictions(all_runs)
     all_curves = pd.concat(curves or [all_runs.assign(evals=0)[:0]], ignore_index=True)
     return all_runs.drop_duplicates(KEY), all_curves.drop_duplicates([*KEY, "evals"])
@@ -55,48 +61,69 @@ def _refuse_contradictions(runs: pd.DataFrame) -> None:
         )
 
 
+def _check_counts(runs: pd.DataFrame) -> None:
+    counts = {
+        "methods": (runs["method"].nunique(), MAX_METHODS),
+        "functions": (runs["function"].nunique(), MAX_FUNCTIONS),
+        "settings of suite, dim and max_evals": (runs.groupby(KEY[:3]).ngroups, MAX_SETTINGS),
+    }
+    for what, (count, most) in counts.items():
+        if count > most:
+            raise ValueError(f"A report holds {most:,} {what}, not {count:,}; report on a part")
+
+
 def _read(file: Path, columns: list[str]) -> pd.DataFrame:
-    if file.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{file} is over {MAX_BYTES // 10**6} MB; report on part of the study")
+    check_size(file, MAX_BYTES, f"report on part of the study, or on its {RUNS_FILE} alone")
     try:
-        cells, separator = _cells(file.read_text(encoding="utf-8-sig"), columns)
-        table = {}
-        for name in columns:
-            # Parsing each distinct text once is several times faster.
-            codes, _ = pd.factorize(cells[name])
-            distinct = cells[name].drop_duplicates().str.strip()
-            table[name] = _parse(distinct, separator).to_numpy()[codes]
+        with file.open(encoding="utf-8-sig") as lines:
+            start, separator, header = _find_header(lines.read(100_000), columns)
+            lines.seek(0)
+            rows = _rows(lines, start, separator, header)
+            pieces = []
+            while piece := dict(itertools.islice(rows, _ROWS_AT_ONCE)):
+                cells = pd.DataFrame(list(piece.values()), list(piece), dtype=object)
+                named = {name: cells[header.index(name)].rename(name) for name in columns}
+                # Only all the errors together tell which mark is the decimal one.
+                parsed = {name: _column(named[name], separator) for name in columns[:-1]}
+                pieces.append(pd.DataFrame({**parsed, "error": named["error"]}))
+        if not pieces:
+            raise ValueError("there are no rows below the header")
+        table = pd.concat(pieces)
+        return table.assign(error=_column(table["error"], separator)).reset_index(drop=True)
     except UnicodeDecodeError:
         raise ValueError(f'{file} is not UTF-8 text; save it as "CSV UTF-8"') from None
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{file}: {error}") from None
-    return pd.DataFrame(table)
 
 
-def _cells(text: str, columns: list[str]) -> tuple[pd.DataFrame, str]:
-    """The text in each of `columns`, indexed by line number, and the separator."""
-    start, separator, header = _find_header(text, columns)
-    lines = itertools.islice(io.StringIO(text), start, None)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    positions = [header.index(name) for name in columns]
+def _rows(
+    lines: Iterable[str], start: int, separator: str, header: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows of cells below the header on line `start`, each with its line's number."""
+    body = itertools.islice(lines, start, None)
+    rows = csv.reader(body, delimiter=separator, skipinitialspace=True)
     width = max(i for i, name in enumerate(header) if name) + 1
-    first, kept = next(rows), {}
+    first = next(rows)
     for row in rows:
         if row == first or not "".join(row).strip():
             continue
-        if len(row) < width or "".join(row[len(header) :]).strip():
+        if len(row) != width and (len(row) < width or "".join(row[len(header) :]).strip()):
             raise ValueError(
                 f"line {start + rows.line_num} has {len(row)} cells, but the header has {width}; "
                 "remove or mend that line"
             )
-        kept[start + rows.line_num] = [row[i] for i in positions]
-    if not kept:
-        raise ValueError("there are no rows below the header")
-    return pd.DataFrame(list(kept.values()), list(kept), columns), separator
+        yield start + rows.line_num, row[:width]
+
+
+def _column(cells: pd.Series, separator: str) -> pd.Series:
+    """Parsing each distinct text once is several times faster."""
+    codes, _ = pd.factorize(cells)
+    distinct = cells.drop_duplicates().astype(str).str.strip()
+    return pd.Series(_parse(distinct, separator).to_numpy()[codes], cells.index)
 
 
 def _find_header(text: str, columns: list[str]) -> tuple[int, str, list[str]]:
-    lines = itertools.islice(io.StringIO(text[:100_000]), _HEADER_WITHIN)
+    lines = itertools.islice(io.StringIO(text), _HEADER_WITHIN)
     fewest_missing = columns
     for (number, line), separator in itertools.product(enumerate(lines), ",;\t|"):
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -113,6 +140,8 @@ def _find_header(text: str, columns: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _parse(cells: pd.Series, separator: str) -> pd.Series:
+    if cells.name == "error" and separator == "," and _are_errors(cells).all():
+        return cells.astype(float)  # as a study writes them
     _refuse(cells, cells == "", "fill it in, or remove the line")
     _refuse(cells, cells.str.fullmatch(_EXCELS_ERRORS), "a spreadsheet lost the value")
     if cells.name == "error":
@@ -147,8 +176,12 @@ def _errors(cells: pd.Series, separator: str) -> pd.Series:
     thousands = "," if decimal == "." else "."
     well_grouped = plain.str.fullmatch(rf"\d{{1,3}}(?:[{thousands}]\d{{3}})+(?:[{decimal}]\d*)?")
     plain = plain.mask(well_grouped, plain.str.replace(thousands, "")).str.replace(",", ".")
-    _refuse(cells, ~(pd.to_numeric(plain, errors="coerce") >= 0), "it must be a number, 0 or more")
+    _refuse(cells, ~_are_errors(plain), "it must be a number, 0 or more")
     return plain.astype(float)
+
+
+def _are_errors(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells, errors="coerce") >= 0
 
 
 def _refuse(cells: pd.Series, wrong: pd.Series, advice: str) -> None:

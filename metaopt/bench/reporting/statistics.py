@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +18,8 @@ WIN, TIE, LOSS = 1, 0, -1
 BIAS_FLOOR = 1e-8
 BIASED_RATIO = 10
 
+Errors = dict[int, list[float]]  # of the runs on each function
+
 
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's step-down adjustment, which SciPy lacks."""
@@ -27,26 +30,33 @@ def holm(p_values: ArrayLike) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-def rank_sum(ours: pd.DataFrame, theirs: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def rank_sum(ours: Errors, theirs: Errors, alpha: float) -> pd.DataFrame:
     """Two-sided Wilcoxon rank-sum tests of two sets of runs, on each function that both have.
 
     Returns by function the Holm-adjusted `p`, and whether `ours` has a WIN, TIE or LOSS.
     """
-    mine, others = _by_function(ours), _by_function(theirs)
-    functions = [function for function in mine if function in others]
-    p_values, directions = [], []
-    for function in functions:
-        a, b = mine[function], others[function]
-        u, p = stats.mannwhitneyu(a, b)
-        p_values.append(np.nan_to_num(p, nan=1.0))
-        directions.append(WIN if u < len(a) * len(b) / 2 else LOSS)
+    functions = [function for function in ours if function in theirs]
+    # SciPy tests many functions in the time of one, but picks one formula from the sizes and ties.
+    alike = defaultdict(list)
+    for i, function in enumerate(functions):
+        a, b = ours[function], theirs[function]
+        alike[len(a), len(b), len({*a, *b}) < len(a) + len(b)].append(i)
+    p_values, directions = np.zeros(len(functions)), np.zeros(len(functions), int)
+    for (m, n, _), rows in alike.items():
+        samples = ([side[functions[i]] for i in rows] for side in (ours, theirs))
+        u, p = stats.mannwhitneyu(*samples, axis=1)
+        p_values[rows] = np.nan_to_num(p, nan=1.0)
+        directions[rows] = np.where(u < m * n / 2, WIN, LOSS)
     adjusted = holm(p_values)
     outcomes = np.where(adjusted < alpha, directions, TIE)
     return pd.DataFrame({"p": adjusted, "outcome": outcomes}, index=functions)
 
 
-def _by_function(runs: pd.DataFrame) -> dict[object, Floats]:
-    return {f: _without_noise(errors).to_numpy() for f, errors in runs.groupby("function")["error"]}
+def _by_function(runs: pd.DataFrame) -> Errors:
+    errors: Errors = {function: [] for function in sorted(runs["function"].unique().tolist())}
+    for function, error in zip(runs["function"], _without_noise(runs["error"]), strict=True):
+        errors[function].append(error)
+    return errors
 
 
 def _without_noise(error: pd.Series) -> pd.Series:
@@ -91,7 +101,7 @@ class Comparison:
     @cached_property
     def tests(self) -> dict[tuple[str, str], pd.DataFrame]:
         """`rank_sum` for every ordered pair of methods."""
-        runs = {method: self.runs[self.runs["method"] == method] for method in self.methods}
+        runs = {method: _by_function(own) for method, own in self.runs.groupby("method")}
         tests = {}
         for a, b in itertools.combinations(self.methods, 2):
             tests[a, b] = test = rank_sum(runs[a], runs[b], self.alpha)
@@ -122,8 +132,9 @@ def origin_bias(runs: pd.DataFrame, alpha: float) -> pd.DataFrame:
     groups = dict(list(runs.groupby(["suite", "dim", "max_evals", "method"], sort=False)))
     rows = []
     for (suite, dim, max_evals, method), shifted in groups.items():
-        unshifted = groups.get((f"{suite}-unshifted", dim, max_evals, method), shifted[:0])
-        tests = rank_sum(shifted, unshifted, alpha)
+        if (unshifted := groups.get((f"{suite}-unshifted", dim, max_evals, method))) is None:
+            continue
+        tests = rank_sum(_by_function(shifted), _by_function(unshifted), alpha)
         if tests.empty:
             continue
         before, after = (_typical_error(side, tests.index) for side in (unshifted, shifted))

@@ -85,8 +85,8 @@ def _wins(comparison: Comparison) -> Table:
         "functions of each pair."
     )
     runs = int(comparison.summary["n"].min())
-    least_p = 2 / math.comb(2 * runs, runs) * len(comparison.functions)
-    if least_p >= comparison.alpha:
+    orders = math.comb(2 * runs, runs) if runs < 100 else math.inf
+    if 2 / orders * len(comparison.functions) >= comparison.alpha:
         note += f" Ties mean little here: {runs} runs are too few for these tests."
     rows = [[Cell(a), *(tally(a, b) for b in methods)] for a in methods]
     return Table("Wins/ties/losses", note, ["", *methods], [rows])
