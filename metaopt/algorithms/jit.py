@@ -21,7 +21,7 @@ import platformdirs
 from numba.core import event
 from numba.extending import register_jitable
 
-from .pipeline import LinkOnly
+from .pipeline import LinkOnly, LoadOnly
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,14 +58,14 @@ def entry_point(
     dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
     _entry_points.add(dispatcher)
     if cache:
-        _enable_cache(dispatcher, Path(inspect.getfile(function)).parent, variant)
+        _enable_cache(dispatcher, Path(inspect.getfile(function)).parent, variant, allocates)
     if signature is not None:
         dispatcher.compile(signature)
         dispatcher.disable_compile()
     return cast(F, dispatcher)
 
 
-def _enable_cache(dispatcher: Any, sources: Path, variant: str) -> None:
+def _enable_cache(dispatcher: Any, sources: Path, variant: str, allocates: bool) -> None:
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("metaopt", appauthor=False)
     folder = Path(root, _fingerprint(sources), _digest(variant.encode()))
     try:
@@ -76,7 +76,7 @@ def _enable_cache(dispatcher: Any, sources: Path, variant: str) -> None:
     with _cache_setting:
         users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = LoadOnly(dispatcher.py_func, allocates)
         finally:
             numba.config.CACHE_DIR = users_setting
 

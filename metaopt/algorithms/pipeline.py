@@ -1,13 +1,12 @@
-"""A numba pipeline for functions that only ever run inside another compiled function.
+"""Two places where numba does more than the package needs, and a first call waits for it.
 
-numba optimises every function together with all that it calls, and makes machine code for it, so a
-kernel seven calls deep goes through LLVM seven times. Leaving both to the entry point halves the
-first run's wait. Should numba rename the hooks below, they go unused, and compiling is slower.
+Both override private parts of numba, so check them when that changes.
 """
 
 from typing import Any
 
-from numba.core import codegen, compiler
+from numba.core import caching, codegen, compiler
+from numba.core.runtime import rtsys
 
 
 class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -23,7 +22,30 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class LinkOnly(compiler.Compiler):  # type: ignore[misc]
+    """A pipeline for functions that only ever run inside another compiled function.
+
+    numba optimises every function together with all that it calls, and makes machine code for it,
+    so a kernel seven calls deep goes through LLVM seven times. This leaves both to the entry point.
+    """
+
     def define_pipelines(self) -> Any:
         name = self.state.func_id.func_qualname
         self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), name)
         return super().define_pipelines()
+
+
+class LoadOnly(caching.FunctionCache):  # type: ignore[misc]
+    """A cache that loads machine code without importing the compiler, and with it `scipy.linalg`.
+
+    That takes half the time of a short process. Arithmetic on arrays needs none of it.
+    """
+
+    def __init__(self, function: Any, allocates: bool) -> None:
+        super().__init__(function)
+        self._allocates = allocates
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if self._allocates:
+            rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
