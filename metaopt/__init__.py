@@ -9,8 +9,9 @@ from . import plot
 from ._checkpoint.file import CheckpointError
 from ._engine.ledger import Status
 from ._evaluation.records import Evaluation, Report
-from ._minimize import Options, maximize, minimize
+from ._minimize import maximize, minimize
 from ._optimizer import Optimizer
+from ._options import Options
 from ._parameters import Categorical, Float, Int
 from ._result import History, Result, Samples
 from ._workers import EvaluationTimeout, Finished, Pool, WorkerDied, Workers, open_pool

@@ -1,6 +1,7 @@
 """Constraints: the forms that users give, and how far a point breaks them."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from ._repair import repaired
 from ._space import Space
 from ._values import BadValueError, as_constraint_values
 from .algorithms.arrays import Floats
+
+MAX_MATRIX_NUMBERS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -59,33 +62,33 @@ class Constraints:
 
     def judge(self, point: Floats) -> Verdict:
         values = self._values(point)
-        violations = self._violations(values)
-        if self.repairs and sum(violations) > 0:
-            pairs = list(zip(self.parts, values, strict=True))
-            lower = np.concatenate([np.resize(part.lower, len(v)) for part, v in pairs])
-            upper = np.concatenate([np.resize(part.upper, len(v)) for part, v in pairs])
-            point, joined = repaired(
-                point,
-                np.concatenate(values),
-                lambda trial: np.concatenate(self._values(trial)),
-                (lower, upper, self.tolerance),
-                self.space.domain,
-                self._matrix,
-            )
-            violations = self._violations(
-                np.split(joined, np.cumsum([len(v) for v in values])[:-1])
-            )
-        guarded = any(p.guards and v != 0 for p, v in zip(self.parts, violations, strict=True))
-        return Verdict(point, sum(violations), not guarded)
+        verdict = self._verdict(point, values)
+        if not (self.repairs and verdict.violation > 0):
+            return verdict
+        pairs = list(zip(self.parts, values, strict=True))
+        lower = np.concatenate([np.resize(part.lower, len(v)) for part, v in pairs])
+        upper = np.concatenate([np.resize(part.upper, len(v)) for part, v in pairs])
+        point, joined = repaired(
+            point,
+            np.concatenate(values),
+            lambda trial: np.concatenate(self._values(trial)),
+            (lower, upper, self.tolerance),
+            self.space.domain,
+            self._matrix,
+        )
+        return self._verdict(point, np.split(joined, np.cumsum([len(v) for v in values])[:-1]))
 
     def _values(self, point: Floats) -> list[Floats]:
-        return [part.values(self.space.present(point[None])[0]) for part in self.parts]
+        return [part.values(self.space.present_one(point)) for part in self.parts]
 
-    def _violations(self, values: list[Floats]) -> list[float]:
-        return [
-            violation_of(each, part.lower, part.upper, self.tolerance)
-            for part, each in zip(self.parts, values, strict=True)
-        ]
+    def _verdict(self, point: Floats, values: list[Floats]) -> Verdict:
+        total, allowed = 0.0, True
+        for i, part in enumerate(self.parts):
+            violation = violation_of(values[i], part.lower, part.upper, self.tolerance)
+            total += violation
+            if part.guards and violation != 0:
+                allowed = False
+        return Verdict(point, total, allowed)
 
 
 def as_constraints(
@@ -112,6 +115,11 @@ def _constraint(label: str, given: Any, space: Space) -> Constraint:
         one_of(f'{label}["type"]', kind, ("eq", "ineq"))
         return checked(given.get("fun"), tuple(args), 0.0, 0.0 if kind == "eq" else np.inf)
     if hasattr(given, "A"):
+        if math.prod(np.shape(given.A)) > MAX_MATRIX_NUMBERS:
+            raise ValueError(
+                f"{label}: A may have at most {MAX_MATRIX_NUMBERS:,} entries, counting zeros, got "
+                f"shape {np.shape(given.A)}; give a large sparse one as a NonlinearConstraint"
+            )
         matrix = given.A.toarray() if hasattr(given.A, "toarray") else given.A
         matrix = np.array(matrix, dtype=float, order="C", ndmin=2)
         if space.named:

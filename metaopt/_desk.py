@@ -35,7 +35,7 @@ class Desk:
         self.waiting: deque[Ticket] = deque()  # proposed, and not yet handed out
         self.pending: dict[bytes, list[Ticket]] = {}
         self.pending_count = 0
-        self.arrived: list[tuple[Ticket, float]] = []  # with scores; not yet told to the method
+        self.arrived: deque[tuple[Ticket, float]] = deque()  # with scores; not yet passed on
         self.batch_number = 0
         self.issued = False  # whether the run's batch has had its tickets
 
@@ -47,18 +47,22 @@ class Desk:
         run = self.run
         if run.time_zero is not None:
             run.read_clock()
-        if run.status == Status.RUNNING:
-            if run.book["time_share"] >= 1:
-                run.stop(Status.MAX_TIME)
-            elif not (self.pending or self.waiting or self._propose()):
-                run.stop(run.status or Status.EXHAUSTED)
+        if (status := run.status) is not Status.RUNNING:
+            return status
+        if run.book["time_share"] >= 1:
+            run.stop(Status.MAX_TIME)
+        elif self.pending or self.waiting or self._propose():
+            return status
+        else:
+            run.stop(run.status or Status.EXHAUSTED)
         return run.status
 
     def hand_out(self, count: int | None) -> Floats:
         run = self.run
         tickets: list[Ticket] = []
         if self.settle() == Status.RUNNING:
-            run.read_clock()
+            if run.time_zero is None:
+                run.read_clock()
             room = int(run.book["max_evals"] - run.book["nfev"]) - self.pending_count
             if count is None:
                 if room > 0 and not self.waiting:
@@ -92,8 +96,12 @@ class Desk:
                 self.arrived.append((ticket, score))
         if run.time_zero is not None:
             run.read_clock()
-        while self._close_batch():
-            pass
+        is_first = True
+        while 0 < len(rows := self._open_rows()) <= len(self.arrived):
+            if is_first:  # No result belongs to a later batch, which has had no tickets yet.
+                self._put_in_order(rows)
+            self._close_batch(rows)
+            is_first = False
 
     def release(self, point: Floats) -> Ticket | None:
         """Stop expecting a point. Return its ticket, if it was outstanding."""
@@ -149,32 +157,33 @@ class Desk:
         self.issued = True
         return end > 0
 
-    def _close_batch(self) -> bool:
-        """Tell the method its batch, if enough results have arrived."""
-        batch = self.run.batch
-        rows = batch.rows[0]
-        first, last = int(rows["evaluated"]), int(rows["asked"])
-        if not 0 < last - first <= len(self.arrived):
-            return False
+    def _open_rows(self) -> range:
+        rows = self.run.batch.rows[0]
+        return range(rows["evaluated"], rows["asked"])
+
+    def _put_in_order(self, rows: range) -> None:
+        """Bring a result for each of the rows to the front of those that have arrived."""
         placed: dict[int, tuple[Ticket, float]] = {}
         spare: deque[tuple[Ticket, float]] = deque()
         for result in self.arrived:
             ticket = result[0]
-            in_place = ticket.batch == self.batch_number and first <= ticket.row < last
+            in_place = ticket.batch == self.batch_number and ticket.row in rows
             if in_place and ticket.row not in placed:
                 placed[ticket.row] = result
             else:
                 spare.append(result)
-        results = [placed.get(row) or spare.popleft() for row in range(first, last)]
-        batch.positions[first:last] = [ticket.position for ticket, _ in results]
-        batch.scores[first:last] = [score for _, score in results]
-        rows["evaluated"] = rows["recorded"] = last
-        self.arrived = list(spare)
+        self.arrived = deque([placed.get(row) or spare.popleft() for row in rows]) + spare
+
+    def _close_batch(self, rows: range) -> None:
+        """Tell the method its batch."""
+        batch, results = self.run.batch, [self.arrived.popleft() for _ in rows]
+        batch.positions[rows.start : rows.stop] = [ticket.position for ticket, _ in results]
+        batch.scores[rows.start : rows.stop] = [score for _, score in results]
+        batch.rows["evaluated"] = batch.rows["recorded"] = rows.stop
         self.batch_number += 1
         if self.run.stage.method.learns:
             self._withdraw_waiting()
         self._advance(None)
-        return True
 
     def _withdraw_waiting(self) -> None:
         """Drop proposals that the method would no longer make. Starting points stay."""

@@ -9,7 +9,7 @@ from ._checks import whole_number
 from ._desk import Desk
 from ._engine.ledger import Status
 from ._result import Result
-from ._run import MAX_BATCH_NUMBERS, Limits, Run, Seed
+from ._run import Limits, Run, Seed, most_points
 from ._space import Space, SpaceLike
 from ._values import as_values
 from .algorithms import Method, as_method
@@ -79,7 +79,7 @@ class Optimizer:
         discrete space has no more.
         """
         if n is not None:
-            n = whole_number("n", n, 0, MAX_BATCH_NUMBERS // len(self._run.space.scales))
+            n = whole_number("n", n, 0, most_points(len(self._run.space.scales)))
         points = self._desk.hand_out(n)
         stuck = n is None and not len(points) and not self.done
         if stuck and self._came_up_empty:

@@ -1,5 +1,6 @@
 """The progress bar."""
 
+import math
 import sys
 from typing import Any
 
@@ -37,7 +38,8 @@ class ProgressBar:
                 miniters=0,
                 smoothing=0,  # Updates with no new evaluation would inflate a recent rate.
             )
-        self._bar.set_postfix_str(f"best {run.book['best_value']:.6g}", refresh=False)
+        if not math.isnan(best := run.book["best_value"]):
+            self._bar.set_postfix_str(f"best {best:.6g}", refresh=False)
         self._bar.update(count - self._bar.n)
 
     def close(self) -> None:

@@ -18,12 +18,15 @@ from ._result import History, Result, Samples
 from ._space import Space
 from .algorithms import Method, Outcome, Stage, Task
 from .algorithms.arrays import Floats
-from .algorithms.method import INFEASIBLE
+from .algorithms.method import INFEASIBLE, MAX_POPULATION
 from .algorithms.rng import new_rng
 
 MAX_BATCH_NUMBERS = 50_000_000  # population times dimensions
 
 Seed: TypeAlias = int | np.random.Generator | None
+
+_STATUSES = tuple(Status)
+_state_types: dict[Any, Any] = {}
 
 
 @dataclass
@@ -48,6 +51,11 @@ class Limits:
     @property
     def open_ended(self) -> bool:
         return self.max_evals is None and self.max_iter is None and self.max_time is None
+
+
+def most_points(parameters: int) -> int:
+    """That one batch may hold."""
+    return min(MAX_POPULATION, MAX_BATCH_NUMBERS // parameters)
 
 
 class Change:
@@ -80,9 +88,11 @@ class Run:
     ) -> None:
         self.space, self.method, self.constrained = space, method, constrained
         self.noisy = switch("noisy", noisy)
-        self.parallel = whole_number("parallel", parallel, 1)
+        self.parallel = whole_number("parallel", parallel, 1, MAX_POPULATION)
         width = len(space.scales)
         starts = np.empty((0, width)) if x0 is None else space.points("x0", x0)
+        if len(starts) > most_points(width):
+            raise ValueError(f"x0 may have {most_points(width):,} points, got {len(starts):,}")
         seen = new_seen(width, enabled=space.can_repeat and not noisy)
         self.search = step.new_search(space.domain, new_rng(_generator(seed)), seen, starts)
         self.ledger = new_ledger(width, sign=-1.0 if switch("maximize", maximize) else 1.0)
@@ -93,7 +103,7 @@ class Run:
         self.set_limits(limits)
         self.first_error: str | None = None
         self.changing = Change()
-        self.begin(self.first_stage())
+        self.begin_first_stage()
 
     def set_limits(self, limits: Limits) -> None:
         self.limits, book = limits, self.book
@@ -107,7 +117,14 @@ class Run:
 
     @property
     def status(self) -> Status:
-        return Status(int(self.book["status"]))  # NumPy takes microseconds to compare with an enum.
+        return _STATUSES[int(self.book["status"])]  # NumPy is slow to compare with an enum.
+
+    @property
+    def left_in_stage(self) -> int:
+        """The evaluations that the budget still allows the current stage."""
+        book = self.book
+        end = min(int(book["max_evals"]), int(book["stage_start"]) + int(book["stage_evals"]))
+        return end - int(book["nfev"])
 
     @property
     def evaluated(self) -> int:
@@ -116,7 +133,7 @@ class Run:
         return int(self.book["nfev"] + rows["evaluated"] - rows["recorded"])
 
     def stop(self, status: Status) -> None:
-        self.book["status"] = status
+        self.book["status"] = int(status)
 
     def abort(self, status: Status) -> None:
         """Stop after an exception, keeping the rows that were evaluated before it."""
@@ -145,14 +162,15 @@ class Run:
 
     def read_clock(self) -> None:
         """Bring the time used up to date. The first call starts the clock."""
-        if self.time_zero is not None or self.status == Status.RUNNING:
+        is_running = self.status is Status.RUNNING
+        if self.time_zero is not None or is_running:
             now = time.perf_counter()
             if self.time_zero is None:
                 self.time_zero = now - self.elapsed
             self.elapsed = now - self.time_zero
             if self.limits.max_time is not None:
                 self.book["time_share"] = self.elapsed / self.limits.max_time
-            if self.status != Status.RUNNING:
+            if not is_running:
                 self.time_zero = None
 
     def catch_up_clock(self, elapsed: float) -> None:
@@ -196,7 +214,7 @@ class Run:
         spent[self.stage.method.name] += nfev - int(book["stage_start"])
         found = book["best_score"] < math.inf
         return Result(
-            x=self.space.present(ledger.best[None])[0] if found else None,
+            x=self.space.present_one(ledger.best) if found else None,
             fun=float(book["best_value"]),
             violation=float(book["best_violation"]),
             nfev=nfev,
@@ -212,29 +230,33 @@ class Run:
         )
 
     def _task(self) -> Task:
-        max_evals, max_iter = self.limits.max_evals, self.limits.max_iter
-        known = self.search.known[: self.search.scalars["known"][0]].copy()
-        infeasible = known[known[:, 0] >= INFEASIBLE, 0]  # Ask and tell do not announce them.
+        book, search, limits = self.book, self.search, self.limits
+        now, nfev, best_score = search.scalars[0], int(book["nfev"]), float(book["best_score"])
+        known = search.known[: now["known"]].copy()
+        scores = known[:, 0]
+        # Ask and tell do not announce constraints.
+        met_some = any(INFEASIBLE <= score < math.inf for score in scores.tolist())
         return Task(
             domain=self.space.domain,
-            max_evals=max_evals and max(max_evals - int(self.book["nfev"]), 1),
-            max_iter=max_iter and max(max_iter - int(self.book["nit"]), 1),
-            starts=self.locate(self.search.starts[self.search.scalars["starts_used"][0] :]),
+            max_evals=limits.max_evals and max(limits.max_evals - nfev, 1),
+            max_iter=limits.max_iter and max(limits.max_iter - int(book["nit"]), 1),
+            starts=self.locate(search.starts[now["starts_used"] :]),
             noisy=self.noisy,
-            constrained=self.constrained or bool(np.isfinite(infeasible).any()),
+            constrained=self.constrained or met_some,
             parallel=self.parallel,
-            seed=int(self.search.rng[0]) + int(self.book["nfev"]),
+            seed=int(search.rng[0]) + nfev,
             known=known[:, 1:],
-            known_scores=known[:, 0],
-            best=self.locate(self.ledger.best[None][: int(self.book["best_score"] < math.inf)]),
-            best_score=float(self.book["best_score"]),
+            known_scores=scores,
+            best=self.locate(self.ledger.best[None][: int(best_score < math.inf)]),
+            best_score=best_score,
         )
 
-    def first_stage(self) -> Stage:
-        stage = self.method.plan(self._task(), [])
+    def begin_first_stage(self) -> None:
+        task = self._task()
+        stage = self.method.plan(task, [])
         if stage is None:
             raise ValueError(f"method {self.method!r} planned no first stage")
-        return stage
+        self.begin(stage, task)
 
     def outcome(self) -> Outcome:
         """What the current stage has come to."""
@@ -276,7 +298,23 @@ class Run:
 
     def set_state(self, state: tuple[Any, ...]) -> None:
         kind = type(self.stage.method)
-        self.state, self.step = state, step.stepper(kind.ask, kind.tell, numba.typeof(state))
+        self.state, self.step = state, step.stepper(kind.ask, kind.tell, _type_of(state))
+
+
+def _type_of(state: tuple[Any, ...]) -> Any:
+    """`numba.typeof`, which would take a third of a small run, remembered."""
+    outline = _outline(state)
+    if outline not in _state_types:
+        _state_types[outline] = numba.typeof(state)
+    return _state_types[outline]
+
+
+def _outline(value: Any) -> Any:
+    if type(value) is np.ndarray:
+        return value.dtype, value.ndim, value.flags.num
+    if isinstance(value, tuple):
+        return type(value), *map(_outline, value)
+    return type(value) if type(value) in (bool, int, float) else numba.typeof(value)
 
 
 def _generator(seed: Seed) -> np.random.Generator:

@@ -1,7 +1,7 @@
 """One parameter, checked and translated to and from the number that stands for it in a point."""
 
 import math
-import operator
+import reprlib
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import real_number, switch, whole_number
+from ._checks import listing, real_number, switch, whole_number
 from ._parameters import Categorical, Float, Int
 
 _LARGEST_BOUND = 1e300
@@ -30,6 +30,7 @@ class Scale:
     scaled: bool = True  # searched on [-1, 1]; a plain pair keeps the user's coordinates
     whole: bool = False
     choices: tuple[Any, ...] = ()
+    places: Mapping[Any, int] | None = None  # of the choices, by `_key`
 
     def edges(self) -> tuple[float, float]:
         """The range that is searched: half a step wider, so the ends are as likely as the rest."""
@@ -60,11 +61,17 @@ class Scale:
         return min(max(number, self.low), self.high)
 
     def _index(self, value: Any) -> int:
-        for matches in (operator.is_, _same, _equal):
+        if self.places and (index := self.places.get(_key(value))) is not None:
+            return index
+        for matches in (_same, _equal):
             for index, choice in enumerate(self.choices):
                 if matches(choice, value):
                     return index
-        raise ValueError(f"{self.label} must be one of {list(self.choices)!r}, got {value!r}")
+        raise ValueError(f"{self.label} must be one of {listing(self.choices)}, got {value!r}")
+
+
+def _key(choice: Any) -> Any:
+    return (type(choice), choice) if isinstance(choice, str | int | float | None) else id(choice)
 
 
 def _equal(a: Any, b: Any) -> bool:
@@ -80,19 +87,34 @@ def _same(a: Any, b: Any) -> bool:
 
 def scale_of(label: str, parameter: object, *, named: bool) -> Scale:
     """Check one entry of a space."""
-    if isinstance(parameter, Float | Int):
-        return _numeric(label, parameter, scaled=True)
-    if isinstance(parameter, Categorical):
-        if not named:
-            raise TypeError(f"{label}: a Categorical needs a dict of named parameters as the space")
-        return _categorical(label, parameter.choices)
     # In a dict, [16, 32] could as well mean two choices.
-    is_pair = isinstance(parameter, tuple if named else tuple | list)
-    if not is_pair or len(parameter) != 2:  # type: ignore[arg-type]
-        raise (ValueError if is_pair else TypeError)(
-            f"{label} must be a (low, high) tuple, Float, Int or Categorical, got {parameter!r}"
-        )
-    return _numeric(label, Float(*parameter), scaled=named)  # type: ignore[misc]
+    if isinstance(parameter, tuple) or (isinstance(parameter, list) and not named):
+        if len(parameter) != 2:
+            raise ValueError(_not_a_parameter(label, parameter, named))
+        return _numeric(label, *parameter, scaled=named)
+    if isinstance(parameter, Float | Int):
+        whole = isinstance(parameter, Int)
+        scale = _numeric(label, parameter.low, parameter.high, whole=whole, log=parameter.log)
+        if parameter.step is not None or whole:
+            _add_steps(scale, parameter.step)
+        return scale
+    if not isinstance(parameter, Categorical):
+        raise TypeError(_not_a_parameter(label, parameter, named))
+    if not named:
+        raise TypeError(f"{label}: a Categorical needs a dict of named parameters as the space")
+    return _categorical(label, parameter.choices)
+
+
+def _not_a_parameter(label: str, given: object, named: bool) -> str:
+    hint = (
+        "for choices write Categorical([...])"
+        if named
+        else "give one pair for each parameter: [(low, high)] * d, or zip(lower, upper)"
+    )
+    return (
+        f"{label} must be a (low, high) tuple, Float, Int or Categorical, "
+        f"got {reprlib.repr(given)}; {hint}"
+    )
 
 
 def _categorical(label: str, choices: object) -> Scale:
@@ -101,28 +123,27 @@ def _categorical(label: str, choices: object) -> Scale:
     listed = tuple(choices)
     if not listed:
         raise ValueError(f"{label}: there are no choices")
-    simple = [(type(c), c) for c in listed if isinstance(c, str | int | float | None)]
-    if len(set(simple)) < len(simple):
-        raise ValueError(f"{label}: a choice is listed twice in {list(listed)!r}")
-    return Scale(label, 0.0, len(listed) - 1.0, 1.0, len(listed), choices=listed)
+    places: dict[Any, int] = {}
+    for index, choice in enumerate(listed):
+        key = _key(choice)
+        if places.setdefault(key, index) != index and isinstance(key, tuple):
+            raise ValueError(f"{label}: the choice {choice!r} is listed twice")
+    return Scale(label, 0.0, len(listed) - 1.0, 1.0, len(listed), choices=listed, places=places)
 
 
-def _numeric(label: str, parameter: Float | Int, *, scaled: bool) -> Scale:
-    whole = isinstance(parameter, Int)
-    low = _bound(f"{label}: low", parameter.low, whole)
-    high = _bound(f"{label}: high", parameter.high, whole)
-    if low > high:
-        raise ValueError(f"{label}: low={low:g} is above high={high:g}; swap them")
-    log = switch(f"{label}: log", parameter.log)
-    if log and low <= 0:
+def _numeric(
+    label: str, low: Any, high: Any, *, scaled: bool = True, whole: bool = False, log: bool = False
+) -> Scale:
+    least, most = _bound(f"{label}: low", low, whole), _bound(f"{label}: high", high, whole)
+    if least > most:
+        raise ValueError(f"{label}: low={least:g} is above high={most:g}; swap them")
+    log = switch(f"{label}: log", log)
+    if log and least <= 0:
         raise ValueError(
-            f"{label}: log=True needs low > 0, got low={parameter.low!r}; "
+            f"{label}: log=True needs low > 0, got low={low!r}; "
             f"try a small positive bound such as {1 if whole else '1e-6'}"
         )
-    scale = Scale(label, low, high, levels=int(low == high), log=log, scaled=scaled, whole=whole)
-    if parameter.step is not None or whole:
-        _add_steps(scale, parameter.step)
-    return scale
+    return Scale(label, least, most, levels=int(least == most), log=log, scaled=scaled, whole=whole)
 
 
 def _bound(name: str, value: object, whole: bool) -> float:

@@ -1,18 +1,21 @@
 """A user's space, checked, and the translation between its values and the kernels' points."""
 
 import graphlib
+import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._checks import one_of
+from ._engine.violation import are_within
 from ._scales import Scale, scale_of
 from .algorithms.arrays import Floats
 from .algorithms.domain import CONDITION, PARAMETER, Domain
 
 MAX_PARAMETERS = 100_000
+MAX_LISTED = 1_000_000  # choices, and values in conditions, in all
 
 # Pairs and parameters in a list, `scipy.optimize.Bounds`, or a dict of named parameters.
 SpaceLike: TypeAlias = Any
@@ -25,6 +28,8 @@ class Space:
         self.named = isinstance(space, Mapping)
         entries = _entries(space)
         conditions = {key: _conditions(key, entries, self.named) for key in entries}
+        if self.named:
+            _check_listed(entries, conditions)
         self._keys = _parents_first(conditions)
         self._columns = {key: column for column, key in enumerate(self._keys)}
         self.names = list(entries)  # in the user's order
@@ -59,6 +64,9 @@ class Space:
             for row in points.tolist()
         ]
 
+    def present_one(self, point: Floats) -> Any:
+        return self.present(point[None])[0] if self.named else point.copy()
+
     def points(self, name: str, given: Any) -> Floats:
         """The inverse of `present`, for one point or several that a user gives as `name`."""
         try:
@@ -75,8 +83,8 @@ class Space:
         if points.ndim == 2 and points.shape[1] != width and points.size:
             raise ValueError(f"expected points of one number, got shape {points.shape}")
         points = points.reshape(-1, width)
-        lower, upper = self.domain.lower, self.domain.upper
-        if not (self.domain.is_box and ((lower <= points) & (points <= upper)).all()):
+        domain = self.domain
+        if not (domain.is_box and are_within(points, domain.lower, domain.upper)):
             for point in points:
                 point[:] = [s.number(v) for s, v in zip(self.scales, point.tolist(), strict=True)]
         return points
@@ -134,9 +142,10 @@ def _entries(space: SpaceLike) -> dict[Any, Any]:
     if isinstance(space, str) or not isinstance(space, Iterable):
         raise TypeError(f"space must be a list of (low, high) pairs or a dict, got {space!r}")
     if not isinstance(space, Mapping | Sequence | np.ndarray):
-        space = list(space)
+        space = list(itertools.islice(space, MAX_PARAMETERS + 1))
     if not 0 < len(space) <= MAX_PARAMETERS:
-        raise ValueError(f"space must have 1 to {MAX_PARAMETERS:,} parameters, got {len(space):,}")
+        count = "more" if len(space) else 0
+        raise ValueError(f"space must have 1 to {MAX_PARAMETERS:,} parameters, got {count}")
     if isinstance(space, Mapping):
         for key in space:
             if not isinstance(key, str):
@@ -156,6 +165,17 @@ def _conditions(key: Any, entries: Mapping[Any, Any], named: bool) -> Mapping[st
     for parent in when.keys() - entries.keys():
         one_of(f"{_label(key)}: a parent in when", parent, entries)
     return when
+
+
+def _check_listed(entries: Mapping[Any, Any], conditions: Mapping[Any, Mapping[str, Any]]) -> None:
+    lists = [getattr(entry, "choices", ()) for entry in entries.values()]
+    lists += [allowed for when in conditions.values() for allowed in when.values()]
+    several = (each for each in lists if isinstance(each, Collection) and not isinstance(each, str))
+    for _ in itertools.islice(itertools.chain.from_iterable(several), MAX_LISTED, None):
+        raise ValueError(
+            f"a space may list at most {MAX_LISTED:,} choices and values in when=, in all; "
+            "for a range of numbers use Int"
+        )
 
 
 def _parents_first(conditions: Mapping[Any, Mapping[str, Any]]) -> list[Any]:

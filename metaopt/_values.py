@@ -10,6 +10,7 @@ import numpy as np
 from .algorithms.arrays import Floats
 
 _FLOAT = np.dtype(np.float64)
+ROWS_HINT = "; each point is a row, so pass X.T to a function that takes columns, as SciPy's do"
 
 
 class BadValueError(TypeError, ValueError):
@@ -18,7 +19,7 @@ class BadValueError(TypeError, ValueError):
 
 def as_value(returned: Any) -> float:
     """One number, from a Python or NumPy scalar or an array or tensor of one element."""
-    if isinstance(returned, Real | Decimal):
+    if isinstance(returned, (float, Real, Decimal)):
         return float(returned)
     array = _numbers(returned)
     if array is None or array.size != 1:
@@ -26,20 +27,22 @@ def as_value(returned: Any) -> float:
     return float(array.item())
 
 
-def as_values(returned: Any, count: int) -> Floats:
-    """One number for each of `count` points."""
+def as_values(returned: Any, count: int, hint: str = "") -> Floats:
+    """One number for each of `count` points. `hint` ends the message if they do not fit."""
     if type(returned) is np.ndarray and returned.shape == (count,) and returned.dtype is _FLOAT:
         return returned
     array = _numbers(returned)
     if array is None or array.size != count or (array.ndim > 1 and len(array) != count):
         raise BadValueError(
-            f"expected one number for each of {count} points, got {_describe(returned)}"
+            f"expected one number for each of {count} points, got {_describe(returned)}{hint}"
         )
     return array.reshape(count)
 
 
 def as_constraint_values(returned: Any, source: str) -> Floats:
     """A constraint's values, in a flat array of their own."""
+    if isinstance(returned, float):
+        return np.array([returned])
     array = _numbers(returned)
     if array is None:
         raise BadValueError(f"{source} must return numbers, got {_describe(returned)}")

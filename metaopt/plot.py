@@ -88,5 +88,5 @@ def new_axes() -> "Axes":
     try:
         from matplotlib import pyplot
     except ImportError as error:
-        raise ImportError("plots need matplotlib: pip install matplotlib") from error
+        raise ImportError('plots need matplotlib: run pip install ".[plot]" in a clone') from error
     return pyplot.subplots(layout="constrained")[1]

@@ -20,7 +20,7 @@ RUN = """
 
     objective = numba.njit(lambda x, shift: (x[0] - shift) ** 2)
     with event.install_recorder("numba:compile") as recorder:
-        r = mo.minimize(objective, [(-5, 5)], "random", max_evals=9, seed=0, args=(1.0,))
+        r = mo.minimize(objective, [(-5, 5)], "random", max_evals=9000, seed=0, args=(1.0,))
     compiled = {e.data["dispatcher"].py_func for _, e in recorder.buffer}
     print(r.fun, *sorted(f.__name__ for f in compiled if f.__module__.startswith("metaopt")))
 """

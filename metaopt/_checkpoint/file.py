@@ -6,6 +6,7 @@ the problem, as JSON; the state, as JSON; the state's arrays, as raw bytes
 CHECKSUM JSON                an evaluation
 """
 
+import errno
 import json
 import os
 import zlib
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 from .. import _files
 
 FORMAT = 1
+MAX_BYTES = 8_000_000_000
 _MAGIC = b"metaopt checkpoint "
 
 PathLike = str | os.PathLike[str]
@@ -65,6 +67,7 @@ def write(
     sizes = len(problem), len(text), sum(map(len, arrays))
     header = b"%s%d\n%08x %d %d %d\n" % (_MAGIC, FORMAT, checksum, *sizes)
     try:
+        _check_room(len(header) + sum(sizes) + sum(map(len, lines)))
         _files.replace_file(path, [header, *parts, *lines])
     except OSError as error:
         raise _unwritable(path, error) from None
@@ -76,12 +79,14 @@ def append(path: Path, line: bytes) -> None:
         with open(
             os.open(path, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)), "wb"
         ) as file:
+            _check_room(file.seek(0, os.SEEK_END) + len(line))
             file.write(line)
     except OSError as error:
         raise _unwritable(path, error) from None
 
 
 def read(path: Path) -> Contents:
+    _files.check_size(path, MAX_BYTES, "choose another path", CheckpointError)
     with path.open("rb") as file:
         header = file.readline(80)
         version = header.removeprefix(_MAGIC).strip()
@@ -105,11 +110,17 @@ def read(path: Path) -> Contents:
             contents = Contents(json.loads(problem), json.loads(state), arrays, lines)
             if len(lines) < contents.state["logged"]:
                 raise ValueError("lines are missing")
-        except ValueError:
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise CheckpointError(
                 f"{path} is damaged; restore it from a backup, or move it away to start afresh"
             ) from None
     return contents
+
+
+def _check_room(size: int) -> None:
+    """Never write what `read` would refuse."""
+    if size > MAX_BYTES:
+        raise OSError(errno.EFBIG, f"it would pass the limit of {MAX_BYTES:,} bytes")
 
 
 def _unwritable(path: Path, error: OSError) -> OSError:

@@ -99,7 +99,7 @@ def restore_desk(desk: Desk, saved: dict[str, Any], same_stage: bool) -> None:
     desk.batch_number = saved["batch_number"]
     if same_stage:
         desk.waiting = deque(_tickets(saved["waiting"]))
-        desk.arrived = list(zip(_tickets(saved["arrived"]), saved["scores"].tolist(), strict=True))
+        desk.arrived = deque(zip(_tickets(saved["arrived"]), saved["scores"].tolist(), strict=True))
         # A run that had stopped has no batch, and asks for one if it is extended.
         desk.issued = saved["issued"] and bool(desk.run.batch.rows["asked"][0])
 
@@ -158,6 +158,6 @@ def _begin_stage_again(run: Run, batch: dict[str, Any]) -> None:
     outcome = run.outcome()
     run.finished.append(outcome)
     if isinstance(stage.method, Missing):
-        run.begin(run.first_stage())
+        run.begin_first_stage()
     else:
         run.begin(Stage(stage.method, stage.max_evals and max(stage.max_evals - outcome.nfev, 1)))

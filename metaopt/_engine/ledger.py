@@ -65,8 +65,8 @@ def new_ledger(parameters: int, sign: float) -> Ledger:
     return Ledger(
         book,
         best=np.full(parameters, np.nan),
-        history=np.zeros((_HISTORY_DENSITY * _ROWS_PER_DENSITY, 2)),
-        samples=np.zeros((sample_density * _ROWS_PER_DENSITY, 2 + parameters)),
+        history=np.empty((_HISTORY_DENSITY * _ROWS_PER_DENSITY, 2)),
+        samples=np.empty((sample_density * _ROWS_PER_DENSITY, 2 + parameters)),
     )
 
 

@@ -11,7 +11,7 @@ from numba import types
 from ..algorithms.arrays import Floats, copy_rows
 from ..algorithms.jit import entry_point
 from .ledger import Ledger
-from .step import Advance, Batch, Search
+from .step import Advance, Batch, Search, rows_at_once
 
 
 def _loop(
@@ -30,6 +30,7 @@ def _loop(
     book, rows = ledger.book[0], batch.rows[0]
     while end > 0 and book.nit < last_iteration:
         first = rows.evaluated
+        end = min(end, first + rows_at_once(batch))
         # The objective's own copy, to keep or change
         points = np.empty((end - first, batch.points.shape[1]))
         copy_rows(batch.points[first:end], points)

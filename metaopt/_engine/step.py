@@ -16,6 +16,7 @@ from .seen import Seen, claim, has_room
 
 # What `advance` returns in place of a number of rows to evaluate.
 STOPPED, STAGE_OVER, NEEDS_ROOM, NO_POINT_LEFT = 0, -1, -2, -3
+_NUMBERS_AT_ONCE = 16_384
 
 
 class Search(NamedTuple):
@@ -61,6 +62,12 @@ def new_batch(domain: Domain, capacity: int) -> Batch:
         # Fewer rows than were asked for are filled only when a discrete space runs out.
         rows=scalars(asked=0, filled=0, evaluated=0, recorded=0),
     )
+
+
+@kernel
+def rows_at_once(batch: Batch) -> int:
+    """How many points to copy for the objective, since a slice of time may end after one."""
+    return int(_NUMBERS_AT_ONCE // batch.points.shape[1] + 1)
 
 
 @functools.cache

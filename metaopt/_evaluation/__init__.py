@@ -11,7 +11,7 @@ from .compiled import CompiledEvaluator, compiled_form, without_gil
 from .evaluator import Evaluator
 from .failures import Failures
 from .objective import Objective
-from .python import PlainEvaluator, VectorizedEvaluator
+from .python import ConstrainedEvaluator, PlainEvaluator, VectorizedEvaluator
 
 
 def loop_for(objective: Objective, failures: Failures) -> Evaluator | None:
@@ -20,7 +20,9 @@ def loop_for(objective: Objective, failures: Failures) -> Evaluator | None:
     if compiled is not None and (constraints is None or constraints.compilable):
         return CompiledEvaluator(*compiled, failures, constraints, objective.sign)
     if constraints is not None:
-        return None
+        call, args = objective.call_constrained, objective.args
+        loop = ConstrainedEvaluator(call, args, failures, objective.vectorized)
+        return None if constraints.repairs else loop  # A repaired point must be told as such.
     kind = VectorizedEvaluator if objective.vectorized else PlainEvaluator
     return kind(objective.fun, objective.args, failures)
 

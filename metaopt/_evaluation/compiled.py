@@ -20,9 +20,11 @@ from .._values import BadValueError
 from .evaluator import Evaluator
 from .failures import Failures
 from .objective import Objective
+from .python import PlainEvaluator
 
 _POINT = types.float64[::1]
-
+# Entering the compiled loop takes as long as this many calls from Python.
+SHORTEST_STAGE = 1000
 
 Compiled = tuple[Callable[..., Any], tuple[Any, ...]]  # a function and its further arguments
 
@@ -66,9 +68,14 @@ class CompiledEvaluator(Evaluator):
         self._signature = types.float64(_POINT, *_kinds((*args, *row)))
 
     def prepare(self, run: Run) -> None:
-        compiled_loop(run.step, self._signature)
+        if not self._is_short(run):
+            compiled_loop(run.step, self._signature)
 
     def work(self, run: Run, end: int, seconds: float, last_iteration: int) -> None:
+        if self._is_short(run):
+            call = self.fun.get_overload(self._signature)  # type: ignore[attr-defined]
+            PlainEvaluator(call, self.args, self.failures).work(run, end, seconds, last_iteration)
+            return
         loop = compiled_loop(run.step, self._signature)
         row = (run.batch.violations, run.batch.rows["evaluated"]) if self._constrained else ()
         args = (*self.args, *row)
@@ -87,6 +94,9 @@ class CompiledEvaluator(Evaluator):
             rows["evaluated"] += 1
         finally:
             timer.cancel()
+
+    def _is_short(self, run: Run) -> bool:
+        return not self._constrained and run.left_in_stage < SHORTEST_STAGE
 
 
 def _kinds(args: tuple[Any, ...]) -> tuple[Any, ...]:

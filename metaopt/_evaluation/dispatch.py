@@ -26,14 +26,15 @@ class Dispatcher:
         source: Source,
         failures: Failures,
         extra_args: ExtraArgs | None,
+        on_evaluation: Callable[[Evaluation], object] | None,
+        on_attachment: Callable[[int, Any], object] | None,
     ) -> None:
         self.pool = pool
         self.keep: Callable[[Entry], None] = lambda entry: None
-        self.on_evaluation: Callable[[Evaluation], object] | None = None
-        self.on_attachment: Callable[[int, Any], object] | None = None
         self.quickest = math.inf  # the seconds of the quickest evaluation in the last `work`
         self._objective, self._source, self._run = objective, source, source.run
         self._failures, self._extra_args = failures, extra_args
+        self._on_evaluation, self._on_attachment = on_evaluation, on_attachment
 
     def work(self, seconds: float, last_iteration: int) -> None:
         """Keep the workers busy for about `seconds`, or until the run has to move on."""
@@ -79,7 +80,7 @@ class Dispatcher:
         numbers, points = [number for number, _ in numbered], np.array([p for _, p in numbered])
         extra: tuple[Any, ...] = ()
         if self._extra_args is not None:
-            extra = self._extra_args(numbers[0], self._run.space.present(points)[0])
+            extra = self._extra_args(numbers[0], self._run.space.present_one(points[0]))
         self.pool.submit((numbers, points), self._objective.item(points), *extra)
 
     def _take_in(self, finished: Finished) -> Exception | None:
@@ -95,8 +96,8 @@ class Dispatcher:
             reason, trace = f"{type(error).__name__}: {error}", traceback_of(error)
         else:
             return error
-        if self.on_attachment is not None and reports[0].attachment is not None:
-            self.on_attachment(numbers[0], reports[0].attachment)
+        if self._on_attachment is not None and reports[0].attachment is not None:
+            self._on_attachment(numbers[0], reports[0].attachment)
         seconds = finished.seconds / len(numbers)
         self.quickest = min(self.quickest, seconds)
         moment = int(run.book["nit"]), self._source.issued, run.elapsed
@@ -108,7 +109,7 @@ class Dispatcher:
             for entry in entries:
                 self._source.put(entry)
                 self.keep(entry)
-        if self.on_evaluation is not None:
+        if self._on_evaluation is not None:
             for entry in entries:
-                self.on_evaluation(entry.public(run.space, restored=False))
+                self._on_evaluation(entry.public(run.space, restored=False))
         return None

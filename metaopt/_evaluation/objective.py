@@ -8,7 +8,7 @@ import numpy as np
 
 from .._constraints import Constraints
 from .._space import Space
-from .._values import as_values
+from .._values import ROWS_HINT, as_values
 from ..algorithms.arrays import Floats
 from .records import Report
 
@@ -27,7 +27,7 @@ class Objective:
     @property
     def function(self) -> Callable[..., Any]:
         """What a worker calls: the bare `fun` if it can, since then it need not import numba."""
-        return self.fun if self.constraints is None else replace(self, args=())._call_constrained
+        return self.fun if self.constraints is None else replace(self, args=()).call_constrained
 
     def item(self, points: Floats) -> Any:
         """The first argument of `function`."""
@@ -40,26 +40,29 @@ class Objective:
         return returned  # type: ignore[no-any-return]
 
     def _present(self, points: Floats) -> Any:
-        given = self.space.present(points)
-        return given if self.vectorized else given[0]
+        return self.space.present(points) if self.vectorized else self.space.present_one(points[0])
 
     def _reports(self, returned: Any, count: int) -> list[Report]:
         if not self.vectorized:
             return [returned if isinstance(returned, Report) else Report(returned)]
-        return [Report(value) for value in as_values(returned, count).tolist()]
+        return [Report(value) for value in as_values(returned, count, ROWS_HINT).tolist()]
 
-    def _call_constrained(self, points: Floats, *args: Any) -> Evaluated:
+    def call_constrained(self, points: Floats, *args: Any) -> Evaluated:
+        """The points after any repair, and their reports. Guarded points are not evaluated."""
         assert self.constraints is not None
         verdicts = [self.constraints.judge(point) for point in points]
-        points = np.array([verdict.point for verdict in verdicts])
-        allowed = points[[verdict.allowed for verdict in verdicts]]
-        found = (
-            self._reports(self.fun(self._present(allowed), *args), len(allowed))
-            if len(allowed)
-            else []
-        )
+        if self.constraints.repairs:
+            points = np.array([verdict.point for verdict in verdicts])
+        rows = [i for i, verdict in enumerate(verdicts) if verdict.allowed]
+        allowed = points if len(rows) == len(points) else points[rows]
+        found = self._reports(self.fun(self._present(allowed), *args), len(rows)) if rows else []
         reports, unread = [], iter(found)
-        for verdict in verdicts:
-            own = next(unread) if verdict.allowed else Report(self.sign * np.inf)
-            reports.append(replace(own, violation=own.violation + verdict.violation))
+        for _, violation, is_allowed in verdicts:
+            own = next(unread) if is_allowed else Report(self.sign * np.inf)
+            reports.append(_with_violation(own, violation) if violation else own)
         return points, reports
+
+
+def _with_violation(report: Report, violation: float) -> Report:
+    total = report.violation + violation
+    return Report(report.value, violation=total, info=report.info, attachment=report.attachment)

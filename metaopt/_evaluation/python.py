@@ -2,13 +2,13 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-from .._engine.step import Batch, unchecked
+from .._engine.step import Batch, rows_at_once, unchecked
 from .._run import Run
-from .._values import as_value, as_values
-from ..algorithms.arrays import Ints
+from .._values import ROWS_HINT, as_value, as_values
 from .evaluator import Evaluator
 from .failures import HOPELESS_AFTER
 from .records import Report
@@ -17,23 +17,23 @@ from .records import Report
 class _PythonEvaluator(Evaluator):
     def work(self, run: Run, end: int, seconds: float, last_iteration: int) -> None:
         deadline = perf_counter() + seconds
-        step = unchecked(run.step)
+        step, evaluate = unchecked(run.step), self.evaluate
         state, search, ledger, batch = run.state, run.search, run.ledger, run.batch
-        evaluated, nit, present = batch.rows["evaluated"], ledger.book["nit"], run.space.present
-        while end > 0 and nit.item() < last_iteration:
-            first = evaluated.item()
-            if not self.evaluate(present(batch.points[first:end]), batch, evaluated, deadline):
-                return
+        # A memoryview reads and writes one number several times as fast as NumPy.
+        evaluated, nit = batch.rows["evaluated"].data, ledger.book["nit"].data
+        while end > 0 and nit[0] < last_iteration and evaluate(run, evaluated, end, deadline):
             end = step(state, search, ledger, batch)
 
     @abstractmethod
-    def evaluate(self, points: Any, batch: Batch, evaluated: Ints, deadline: float) -> bool:
+    def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
         """Write values from row `evaluated[0]` on and count them. Return whether to go on."""
 
 
 class PlainEvaluator(_PythonEvaluator):
-    def evaluate(self, points: Any, batch: Batch, evaluated: Ints, deadline: float) -> bool:
-        fun, args, row, slots = self.fun, self.args, evaluated.item(), batch.values.data
+    def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
+        fun, args, batch, row = self.fun, self.args, run.batch, evaluated[0]
+        points = run.space.present(batch.points[row : min(end, row + rows_at_once(batch))])
+        slots = batch.values.data
         try:
             # By index, because iterating over an array ends in a slow IndexError.
             for i in range(len(points)):
@@ -62,14 +62,38 @@ def _read(returned: Any, batch: Batch, row: int) -> float:
 
 
 class VectorizedEvaluator(_PythonEvaluator):
-    def evaluate(self, points: Any, batch: Batch, evaluated: Ints, deadline: float) -> bool:
-        first, count = evaluated.item(), len(points)
+    def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
+        batch, first = run.batch, evaluated[0]
         try:
-            batch.values[first : first + count] = as_values(self.fun(points, *self.args), count)
+            returned = self.fun(run.space.present(batch.points[first:end]), *self.args)
+            batch.values[first:end] = as_values(returned, end - first, ROWS_HINT)
         except Exception as error:
-            if not self.failures.skips(error, count):
+            if not self.failures.skips(error, end - first):
                 raise
-            batch.values[first : first + count] = math.nan
-            deadline = 0
-        evaluated[0] = first + count
+            batch.values[first:end], deadline = math.nan, 0
+        evaluated[0] = end
         return perf_counter() <= deadline
+
+
+@dataclass
+class ConstrainedEvaluator(_PythonEvaluator):
+    """Its `fun` is `Objective.call_constrained`, and must not repair."""
+
+    vectorized: bool
+
+    def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
+        batch = run.batch
+        while (first := evaluated[0]) < end:
+            last = end if self.vectorized else first + 1
+            try:
+                _, reports = self.fun(batch.points[first:last], *self.args)
+            except Exception as error:
+                if not self.failures.skips(error, last - first):
+                    raise
+                reports, deadline = [Report(math.nan)] * (last - first), 0
+            for row, report in enumerate(reports, first):
+                batch.values[row], batch.violations[row] = report.value, report.violation
+            evaluated[0] = last
+            if perf_counter() > deadline:
+                return False
+        return True

@@ -24,8 +24,10 @@ class Report:
     attachment: Any = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "value", as_value(self.value))
-        object.__setattr__(self, "violation", max(as_value(self.violation), 0.0))
+        if type(self.value) is not float:
+            object.__setattr__(self, "value", as_value(self.value))
+        if type(self.violation) is not float or self.violation < 0:
+            object.__setattr__(self, "violation", max(as_value(self.violation), 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,6 @@ class Entry(NamedTuple):
     elapsed: float = 0.0
 
     def public(self, space: Space, *, restored: bool) -> Evaluation:
-        x = space.present(self.point[None])[0]
+        x = space.present_one(self.point)
         outcome = self.value, self.violation, self.seconds, self.error, self.traceback, self.info
         return Evaluation(self.number, x, *outcome, restored)

@@ -156,7 +156,7 @@ class Window(Stream):
                     continue
                 if taken:
                     return taken
-            if (oldest := min(self.out, default=0)) not in self.early:
+            if (oldest := next(iter(self.out), 0)) not in self.early:
                 return []
             super().put(self.early.pop(oldest))
             self._starved = False

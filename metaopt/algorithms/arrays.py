@@ -1,5 +1,6 @@
 """Array types, and loops that stand in for NumPy calls which allocate or compile slowly."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,8 +19,13 @@ def scalars(**fields: float) -> Records:
 
     Each field keeps the type of its first value.
     """
-    layout = np.dtype([(name, type(value)) for name, value in fields.items()], align=True)
-    return np.array([tuple(fields.values())], dtype=layout)
+    values = tuple(fields.values())
+    return np.array([values], _layout(tuple(fields), tuple(map(type, values))))
+
+
+@functools.cache  # numba recognises a dtype that it has seen before much sooner than an equal one.
+def _layout(names: tuple[str, ...], kinds: tuple[type, ...]) -> np.dtype[Any]:
+    return np.dtype(list(zip(names, kinds, strict=True)), align=True)
 
 
 @kernel

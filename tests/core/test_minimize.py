@@ -34,6 +34,8 @@ import metaopt as mo
         ({"callback": 3}, "callback must be callable"),
         ({"vectorized": "no"}, "vectorized must be True or False"),
         ({"maxiter": 3}, "did you mean 'max_iter'"),
+        ({"timeout": 3}, "no argument 'timeout'; use max_time for the whole run"),
+        ({"colour": 3}, "no argument 'colour'; see help"),
     ],
 )
 def test_a_bad_argument_is_named_before_any_evaluation(options, message):
@@ -92,7 +94,9 @@ class Scaling(NamedTuple):
         (numba.njit(lambda x: 2 * x[:1]), ()),
     ],
 )
-def test_compiled_objectives_of_any_signature(function, args):
+@pytest.mark.parametrize("shortest_stage", [0, 1000])
+def test_compiled_objectives_of_any_signature(function, args, shortest_stage, monkeypatch):
+    monkeypatch.setattr("metaopt._evaluation.compiled.SHORTEST_STAGE", shortest_stage)
     assert mo.minimize(function, BOX, "gwo", max_evals=300, args=args, seed=0).fun == -10
 
 
@@ -161,7 +165,7 @@ def slows_down(x, calls):
 @pytest.mark.parametrize("f", [slows_down, lambda x, calls: sphere(x)])
 def test_ctrl_c_ends_a_run_that_would_last_for_days(f):
     options = {"method": "gwo", "args": (np.zeros(1),), "on_error": "skip"}
-    mo.minimize(f, BOX, max_evals=1, **options)
+    mo.minimize(f, BOX, max_evals=50, **options)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt) as caught:
         mo.minimize(f, BOX, max_evals=10**13, max_time=60, **options)
