@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
+from metaopt.toolkit import locked
 
 from . import InputError
 from .files import write_json
@@ -20,12 +20,8 @@ def claimed(run: Path, request: Mapping[str, Any]) -> Iterator[None]:
     is_new = not (run / "run.json").exists()
     if is_new and run.exists() and (run.is_file() or any(run.glob("[!.]*"))):
         raise InputError(f"{run} exists and is not a run; choose a new or empty folder for --out")
-    run.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(run / ".lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"{run} is in use by another command; wait for it to end") from None
-    with lock:
+    in_use = InputError(f"{run} is in use by another command; wait for it to end")
+    with locked(run / ".lock", in_use):
         if not (run / "run.json").exists():
             write_json(run / "run.json", {"metaopt_bearing_format": FORMAT, "request": request})
         before = check_format(run)
