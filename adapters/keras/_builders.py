@@ -33,7 +33,15 @@ class Builder:
         return dict(values)
 
     def build(self, given: Any) -> Any:
-        return _checked(self.source(given))
+        try:
+            return _checked(self.source(given))
+        except AttributeError as error:
+            if error.obj is not given:
+                raise
+            raise SetupError(
+                f"with space=, build gets a dict, which has no {error.name!r}; leave out space "
+                "for a KerasTuner builder"
+            ) from error
 
     def fit(self, given: Any, model: Any, *data: Any, **arguments: Any) -> Any:
         return model.fit(*data, **arguments)

@@ -6,21 +6,19 @@ best_model.keras
 search-1.ckpt      the core's checkpoint; one more each time that the space grows
 """
 
-import contextlib
 import json
 import os
 import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 import metaopt as mo
-from metaopt.toolkit import csv_text
+from metaopt.toolkit import csv_text, locked, replace_file
 
 FORMAT = 1
 
@@ -34,17 +32,9 @@ class Directory:
             weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
         self.is_new = True
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise mo.CheckpointError(
-                f"{self.path} is in use by another search; wait, or choose another directory"
-            ) from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        in_use = f"{self.path} is in use by another search; wait, or choose another directory"
+        return locked(self.path / ".lock", mo.CheckpointError(in_use))
 
     def claim(self, identity: dict[str, Any], seed: int | None, *, check: bool) -> int:
         """Begin or continue the search that `identity` describes, and return its seed."""
@@ -126,9 +116,4 @@ class Directory:
         self._write("search.json", json.dumps(record, indent=1).encode())
 
     def _write(self, name: str, content: bytes) -> None:
-        draft = self.path / ".draft"
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path / name)
+        replace_file(self.path / name, [content])

@@ -19,6 +19,12 @@ DATA = ("x", "y", "sample_weight", "validation_data")
 TUNABLE = ("batch_size", "epochs", "class_weight", "shuffle", "steps_per_epoch")
 
 _FIT = inspect.signature(keras.Model.fit).parameters.keys() - {"self"}
+_IN_PLACE_OF_KERAS_TUNERS = {
+    "overwrite": "to start afresh, choose a new directory or none",
+    "project_name": "put it at the end of directory",
+    "executions_per_trial": "average over folds with cv, or use MetaoptOracle",
+    "hyperparameters": "fix them in build, or use MetaoptOracle",
+}
 
 
 class Fitting:
@@ -58,6 +64,8 @@ class Fitting:
         """What must hold unless a `HyperModel` has a `fit` of its own."""
         names = self._fixed.keys() | self.tuned.keys()
         for name in names - _FIT:
+            if advice := _IN_PLACE_OF_KERAS_TUNERS.get(name):
+                raise TypeError(f"{name} is KerasTuner's argument, not tune's; {advice}")
             one_of("an argument that tune passes on to fit", name, sorted(_FIT))
         if "x" not in names:
             raise TypeError("tune needs training data: tune(build, x, y, ...)")

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import inspect
+import logging
 import random
 import threading
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ class Session:
                 gc.freeze()
                 Session._frozen = True
             keras.utils.set_random_seed(seed)
-            with _seeds_apart(seed):
+            with _seeds_apart(seed), _tracing_expected():
                 yield
 
     @contextlib.contextmanager
@@ -71,3 +72,18 @@ def _seeds_apart(seed: int) -> Iterator[None]:
         yield
     finally:
         module.python_random = random
+
+
+@contextlib.contextmanager
+def _tracing_expected() -> Iterator[None]:
+    """TensorFlow takes a series of new models for one function that is traced too often."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return "triggered tf.function retracing" not in record.getMessage()
+
+    logger = logging.getLogger("tensorflow")
+    logger.addFilter(is_news)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_news)

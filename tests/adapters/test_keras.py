@@ -16,7 +16,7 @@ import psutil
 import pytest
 import tensorflow as tf
 from distributed import Client
-from keras_models import LABELS, SPACE, TRAIN, VALIDATION, Batches, X, Y, classifier, line
+from keras_models import LABELS, SPACE, TRAIN, VALIDATION, Batches, X, Y, classifier, deep, line
 from matplotlib import pyplot
 from sklearn.model_selection import GroupKFold
 
@@ -359,6 +359,8 @@ def test_a_builder_that_always_fails_stops_the_search_and_frees_the_directory(ma
         ({"data": [Batches(*TRAIN)], "batch_size": mo.Int(1, 9)}, "already batched"),
         ({"data": [tf.data.Dataset.range(3)], "workers": 2}, "pass a function"),
         ({"space": None}, "Without space="),
+        ({"build": deep}, "leave out space"),
+        ({"overwrite": True}, "new directory"),
         ({"max_trials": 0}, "max_trials"),
     ],
 )
