@@ -36,6 +36,8 @@ SUITES = {
 }
 # GPSampler takes a quarter of an hour for 1,000 trials, so elsewhere it stops at 200.
 LONG_GP_RUNS = [("f8-5d", 0)]
+# Twenty runs cannot tell the lead over TPE to within a third, so these go on to 200 trials.
+MORE_RUNS = [(task, seed) for seed in range(5, 25) for task in TASKS]
 
 
 def objective_of(problem, seed):
@@ -61,6 +63,8 @@ def jobs():
         yield from ((TOLD, *run, trials) for trials in BUDGETS)
         yield "GP", *run, 200
     yield from (("GP", *run, 1000) for run in LONG_GP_RUNS)
+    for run in MORE_RUNS:
+        yield from [(OPEN, *run, 200), ("TPE", *run, 200), (TOLD, *run, 50), (TOLD, *run, 200)]
 
 
 def run_missing(folder, samplers, redo):
@@ -132,6 +136,7 @@ def print_tables(folder, by_problem):
     for suite, runs in SUITES.items():
         long = [run for run in runs if run in regrets.get(("GP", 1000), {})]
         groups.append((f"{suite} with GP", long, [1000]))
+    groups.append(("scikit-learn", SUITES["scikit-learn"] + MORE_RUNS, BUDGETS))
     if by_problem:
         runs = [run for suite in SUITES.values() for run in suite]
         kinds = dict.fromkeys(problem.split("-")[0] for problem, _ in runs)

@@ -12,6 +12,7 @@ from .._checks import switch
 from .bayes import Bayes
 from .cma_run import CMARun, default_population
 from .de_run import DERun
+from .domain import is_mixed
 from .method import INFEASIBLE, Method, Outcome, Stage, Task
 from .model_cma import ModelCMA
 from .quasi_newton import QuasiNewton
@@ -47,7 +48,7 @@ class Auto(Method):
 class _Schedule:
     def __init__(self, options: Auto, task: Task, finished: Sequence[Outcome]) -> None:
         self.options, self.task, self.finished = options, task, finished
-        self.d = task.dimensions
+        self.d, self.mixed = task.dimensions, is_mixed(task.domain)
         self.last = finished[-1].method if finished else None
         self.spent = sum(outcome.nfev for outcome in finished)
         if task.max_evals is None:  # Aim at a horizon that recedes.
@@ -62,7 +63,7 @@ class _Schedule:
         few = self.total <= min(400 * self.d, _MOST_EVALS_FOR_MODELS)
         if not (self.options.models and few and self.d <= _MOST_DIMENSIONS_FOR_MODELS):
             return self._by_populations()
-        return self._by_bayes() if self._is_mixed else self._by_model_cma()
+        return self._by_bayes() if self.mixed else self._by_model_cma()
 
     def _by_bayes(self) -> Stage:
         """Independent searches, as each settles on its categories early; then refine the best."""
@@ -110,7 +111,7 @@ class _Schedule:
 
     def _population(self, budget: int) -> Stage:
         task, d = self.task, self.d
-        if task.constrained or self._is_mixed or budget > 2500 * d:
+        if task.constrained or self.mixed or budget > 2500 * d:
             return Stage(DERun(de_population(task, budget, self.finished), competes=True), budget)
         run = CMARun(cma_population(task, budget, self.finished), competes=True)
         first = not any(isinstance(outcome.method, CMARun) for outcome in self.finished)
@@ -128,11 +129,6 @@ class _Schedule:
     @property
     def _last_leads(self) -> bool:
         return self.finished[-1].score <= self.task.best_score
-
-    @property
-    def _is_mixed(self) -> bool:
-        """Whether some parameters have no order, or only exist at times."""
-        return bool(self.task.unordered.any() or len(self.task.domain.conditions))
 
     @property
     def _may_descend(self) -> bool:

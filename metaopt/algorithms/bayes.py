@@ -2,6 +2,9 @@
 
 The model sees what the objective sees: discrete parameters on their levels, categories as equal or
 different, and inactive parameters not at all.
+
+Mixed spaces mostly come from tuning, where losses have plateaus and many shallow basins, and the
+model is surer than it should be. There the search is bolder, and at times strictly local.
 """
 
 import math
@@ -13,7 +16,7 @@ import numpy as np
 from . import archive as archives
 from . import gaussian_process as process
 from .arrays import Floats, Records, clip, copy, index_of_greatest, index_of_least, scalars
-from .domain import coordinate_of, decode
+from .domain import coordinate_of, decode, is_mixed
 from .jit import kernel
 from .method import INFEASIBLE, Context, Method, Task
 from .operators import scatter, within
@@ -22,6 +25,8 @@ from .rng import below, normal, uniform
 _MOST_POINTS = 120  # in the model, which bounds the cost of a proposal
 _MOST_AWAITED = 64
 _MODEL_EVALUATIONS = 300
+_MIXED_BOLDNESS = 1.5  # multiplies the model's deviation
+_MIXED_LOCAL_SHARE = 0.3  # of the proposals
 
 
 class BayesState(NamedTuple):
@@ -81,7 +86,7 @@ def refit(state: BayesState, context: Context) -> None:
         process.set_point(gp, k, x, archive.scores[i])
     n = min(n, _MOST_POINTS)
     lessons = 2 if n < 50 else total % 2  # One more point changes a large model little.
-    process.train(gp, n, lessons if now.fitted else 10)
+    process.train(gp, n, lessons if now.fitted else 10, is_mixed(context.domain))
     now.fitted, now.stale = True, False
     now.incumbent = math.inf  # the best evaluated point as the model sees it, without its noise
     for i in range(n):
@@ -99,10 +104,11 @@ def await_point(state: BayesState) -> None:
 
 
 @kernel
-def cost(state: BayesState, context: Context, position: Floats) -> float:
+def cost(state: BayesState, context: Context, position: Floats, boldness: float) -> float:
     """Minus the logarithm of the expected improvement."""
     describe(state, context, position)
     mean, deviation = process.predict(state.gp, state.features)
+    deviation *= boldness
     z: float = (state.scalars[0].incumbent - mean) / deviation
     if z < -6:
         return 0.5 * z * z + math.log(math.sqrt(2 * math.pi) * (z * z + 3) / deviation)
@@ -130,6 +136,10 @@ def propose(state: BayesState, context: Context, out: Floats) -> None:
     rng, swarm, costs, trial = context.rng, state.swarm, state.swarm_costs, state.trial
     best = state.archive.positions[index_of_least(state.archive.scores)]
     lower, upper = context.domain.lower, context.domain.upper
+    mixed = is_mixed(context.domain)
+    boldness = _MIXED_BOLDNESS if mixed else 1.0
+    local = mixed and uniform(rng) < _MIXED_LOCAL_SHARE
+    radius = 0.2 * 0.1 ** uniform(rng) if local else 0.0
     costs[:] = math.inf
     for attempt in range(_MODEL_EVALUATIONS):
         if attempt < _MODEL_EVALUATIONS // 3:
@@ -150,8 +160,13 @@ def propose(state: BayesState, context: Context, out: Floats) -> None:
                 for j in range(len(trial)):
                     trial[j] += f * (a[j] - b[j]) * (1 - state.gp.unordered[j])
         for j in range(len(trial)):
+            if mixed and uniform(rng) < 0.9:  # Uncertainty alone would draw it to the walls.
+                trial[j] = 2 * clip(trial[j], lower[j], upper[j]) - trial[j]
+            if local:
+                reach = radius * (upper[j] - lower[j]) * (1 - state.gp.unordered[j])
+                trial[j] = clip(trial[j], best[j] - reach, best[j] + reach)
             trial[j] = clip(trial[j], lower[j], upper[j])
-        value, worst = cost(state, context, trial), index_of_greatest(costs)
+        value, worst = cost(state, context, trial, boldness), index_of_greatest(costs)
         if value < costs[worst] or attempt < len(swarm):
             worst = attempt if attempt < len(swarm) else worst
             costs[worst] = value if value < math.inf else math.inf
@@ -228,7 +243,8 @@ class Bayes(Method):
 
     def start(self, task: Task) -> BayesState:
         d, domain = task.dimensions, task.domain
-        first = d + 4
+        mixed = is_mixed(domain)
+        first = int(0.7 * (d + 4)) if mixed else d + 4
         rng = np.random.default_rng(task.seed)
         strata = rng.permuted(np.tile(np.arange(first), (d, 1)), axis=1).T + rng.random((first, d))
         design = domain.lower + strata / first * (domain.upper - domain.lower)  # a Latin hypercube
@@ -236,10 +252,10 @@ class Bayes(Method):
             gp=process.new_process(
                 _MOST_POINTS + _MOST_AWAITED,
                 task.unordered.astype(float),
-                length=0.5 * math.sqrt(d),
+                length=(0.35 if mixed else 0.5) * math.sqrt(d),
                 length_weight=1,
                 trend=-2,
-                noise=-8,
+                noise=-14 if mixed else -8,
             ),
             archive=archives.new_archive(task, 512, afresh=self.afresh),
             design=np.ascontiguousarray(design),

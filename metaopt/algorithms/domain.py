@@ -43,6 +43,15 @@ class Domain(NamedTuple):
 
 
 @kernel
+def is_mixed(domain: Domain) -> bool:
+    """Whether some parameters have no order, or only exist at times."""
+    mixed = len(domain.conditions) > 0
+    for parameter in domain.parameters:
+        mixed |= parameter["unordered"] and parameter["axis"] >= 0
+    return bool(mixed)
+
+
+@kernel
 def decode(domain: Domain, position: Floats, point: Floats) -> None:
     if domain.is_box:
         copy(position, point)

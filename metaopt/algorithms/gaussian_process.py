@@ -51,6 +51,7 @@ def new_process(
         [[math.log(length), length_weight, math.log(length) - 5, math.log(length) + 4]] * d
         + [[trend, 0.02, -12, 14], [noise, 0.03, -22, 1]]
     ).T.copy()
+    prior[0, :d] += math.log(2) * unordered  # Categories tend to be more alike than not.
     return Process(
         features=np.zeros((d, capacity)),
         scores=np.zeros(capacity),
@@ -125,10 +126,24 @@ def fill_row(gp: Process, i: int) -> None:
 
 
 @kernel
-def warp(gp: Process, softness: float) -> float:
+def knee_of(values: Floats) -> float:
+    """The least positive value that is among the worst third, or 1."""
+    knee = 1.0
+    for value in values:
+        better = 0
+        for other in values:
+            better += other < value
+        if better >= 0.65 * len(values) and 0 < value < knee:
+            knee = value
+    return knee
+
+
+@kernel
+def warp(gp: Process, softness: float, saturate: bool) -> float:
     """Standardise log(score - least + offset), and return the logarithm of that map's Jacobian.
 
-    Infeasible points come after the feasible ones in their order, and failures last.
+    Infeasible points come after the feasible ones in their order, and failures last. With
+    `saturate`, bad scores level off first, so that how bad they are takes little of the model.
     """
     n, scores, warped = gp.scalars[0].size, gp.scores, gp.warped
     least, greatest = math.inf, -math.inf
@@ -145,8 +160,13 @@ def warp(gp: Process, softness: float) -> float:
             for k in range(n):
                 warped[i] += (INFEASIBLE <= scores[k] < scores[i]) / n
         typical += warped[i] ** 0.25 / n
-    offset = softness * typical**4 + 1e-300
+    scale = knee_of(warped[:n]) if saturate else typical**4
+    offset = softness * scale + 1e-300
     for i in range(n):
+        if saturate:
+            squeeze = scale / (scale + warped[i])
+            warped[i] *= squeeze
+            jacobian += 2 * math.log(squeeze)
         warped[i] = math.log1p(warped[i] / offset)
         jacobian -= warped[i] + math.log(offset)
         mean, square = mean + warped[i] / n, square + warped[i] ** 2 / n
@@ -157,7 +177,7 @@ def warp(gp: Process, softness: float) -> float:
 
 
 @kernel
-def fit(gp: Process, n: int) -> None:
+def fit(gp: Process, n: int, saturate: bool) -> None:
     """Condition on the first n features and scores, under the likeliest nearby warp."""
     now = gp.scalars[0]
     now.size, now.trend = n, math.exp(gp.parameters[TREND])
@@ -172,12 +192,12 @@ def fit(gp: Process, n: int) -> None:
         gp.parameters[NOISE] += 2
     weights, best = gp.weights[:n], -math.inf
     for k in range(max(now.warp - 1, 0), min(now.warp + 2, len(_WARPS))):
-        jacobian = warp(gp, _WARPS[k])
+        jacobian = warp(gp, _WARPS[k], saturate)
         solve_lower(gp.factor, gp.warped, weights)
         likelihood = jacobian - 0.5 * n * math.log(dot(weights, weights) + 1e-300)
         if likelihood > best:
             best, now.warp = likelihood, k
-    warp(gp, _WARPS[now.warp])
+    warp(gp, _WARPS[now.warp], saturate)
     solve_lower(gp.factor, gp.warped, weights)
     now.variance = dot(weights, weights) / n + 1e-30
     solve_upper(gp.factor, weights)
@@ -222,10 +242,10 @@ def learn(gp: Process) -> None:
 
 
 @kernel
-def train(gp: Process, n: int, lessons: int) -> None:
+def train(gp: Process, n: int, lessons: int, saturate: bool) -> None:
     """Fit to the first n features and scores, after so many steps up the likelihood."""
     for lesson in range(lessons + 1):
-        fit(gp, n)
+        fit(gp, n, saturate)
         if lesson < lessons:
             learn(gp)
 
