@@ -50,7 +50,7 @@ class Axis:
         return float(self.distribution.to_internal_repr(value_at(0.5, self.distribution)))
 
     def serves(self, distribution: Distribution) -> bool:
-        return bool(distribution == self.distribution)
+        return distribution is self.distribution or bool(distribution == self.distribution)
 
     def holds(self, coordinate: float) -> bool:
         return bool(self.distribution._contains(coordinate))

@@ -57,7 +57,8 @@ def test_a_cma_generation_follows_the_tutorial():
     assert state.scalars["sigma"][0] == pytest.approx(0.01 * math.exp(growth))
 
 
-def test_the_gaussian_process_agrees_with_its_formulas():
+@pytest.mark.parametrize("saturate", [False, True])
+def test_the_gaussian_process_agrees_with_its_formulas(saturate):
     rng = np.random.default_rng(0)
     X, x = rng.uniform(-1, 1, (12, 3)), np.array([0.2, -0.4, 1.0])
     X[:, 2] = rng.integers(3, size=12)
@@ -80,13 +81,13 @@ def test_the_gaussian_process_agrees_with_its_formulas():
         return -6 * np.log(gp.warped @ np.linalg.solve(K, gp.warped)) - np.linalg.slogdet(K)[1] / 2
 
     @numba.njit
-    def fit_predict_learn(gp, x):
-        process.fit(gp, 12)
+    def fit_predict_learn(gp, x, saturate):
+        process.fit(gp, 12, saturate)
         prediction = process.predict(gp, x)
         process.learn(gp)
         return prediction
 
-    mean, deviation = fit_predict_learn(gp, x)
+    mean, deviation = fit_predict_learn(gp, x, saturate)
     K = covariance(X, X, parameters) + np.exp(-4) * np.eye(12)
     k, own = covariance(x[None], X, parameters)[0], covariance(x[None], x[None], parameters).item()
     variance = gp.warped @ np.linalg.solve(K, gp.warped) / 12
