@@ -244,7 +244,9 @@ class Bayes(Method):
     def start(self, task: Task) -> BayesState:
         d, domain = task.dimensions, task.domain
         mixed = is_mixed(domain)
-        first = int(0.7 * (d + 4)) if mixed else d + 4
+        first = d + 4
+        if mixed:
+            first = max(min(int(0.7 * first), (task.max_evals or 3 * first) // 3), 3)
         rng = np.random.default_rng(task.seed)
         strata = rng.permuted(np.tile(np.arange(first), (d, 1)), axis=1).T + rng.random((first, d))
         design = domain.lower + strata / first * (domain.upper - domain.lower)  # a Latin hypercube
