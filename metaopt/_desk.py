@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._engine.ledger import Status, record_told
+from ._engine.ledger import UNLIMITED, Status, record_told
 from ._engine.seen import forget
 from ._engine.step import Batch, new_batch
 from ._run import Run
@@ -33,6 +33,7 @@ class Desk:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.waiting: deque[Ticket] = deque()  # proposed, and not yet handed out
+        self._proposed: set[bytes] = set()  # at least the points that are waiting
         self.pending: dict[bytes, list[Ticket]] = {}
         self.pending_count = 0
         self.arrived: deque[tuple[Ticket, float]] = deque()  # with scores; not yet passed on
@@ -49,7 +50,7 @@ class Desk:
             run.read_clock()
         if (status := run.status) is not Status.RUNNING:
             return status
-        if run.book["time_share"] >= 1:
+        if run.limits.max_time is not None and run.book["time_share"] >= 1:
             run.stop(Status.MAX_TIME)
         elif self.pending or self.waiting or self._propose():
             return status
@@ -63,7 +64,7 @@ class Desk:
         if self.settle() == Status.RUNNING:
             if run.time_zero is None:
                 run.read_clock()
-            room = int(run.book["max_evals"] - run.book["nfev"]) - self.pending_count
+            room = (run.limits.max_evals or UNLIMITED) - int(run.book["nfev"]) - self.pending_count
             if count is None:
                 if room > 0 and not self.waiting:
                     self._propose()
@@ -72,6 +73,12 @@ class Desk:
                 tickets.append(self.waiting.popleft())
         self.expect(tickets)
         return self._points(tickets)
+
+    def queue(self, tickets: list[Ticket]) -> None:
+        if not self.waiting:
+            self._proposed.clear()
+        self.waiting.extend(tickets)
+        self._proposed.update([ticket.point for ticket in tickets])
 
     def expect(self, tickets: list[Ticket]) -> None:
         for ticket in tickets:
@@ -86,11 +93,10 @@ class Desk:
 
     def take_in(self, points: Floats, values: Floats, violations: Floats) -> None:
         run = self.run
-        for point, value, violation in zip(
-            points, values.tolist(), violations.tolist(), strict=True
-        ):
+        for i in range(len(points)):
+            point = points[i]
             ticket = self._redeem(point)
-            score = record_told(run.ledger, point, value, violation)
+            score = record_told(run.ledger, point, values.item(i), violations.item(i))
             # What an earlier stage asked for would pull a restart back to where that ended.
             if ticket.stage == len(run.finished) and (ticket.batch >= 0 or run.stage.method.learns):
                 self.arrived.append((ticket, score))
@@ -123,7 +129,7 @@ class Desk:
         # It may be what was about to be handed out, as when a run is replayed.
         if not self.issued:
             self._propose()
-        for index, ticket in enumerate(self.waiting):
+        for index, ticket in enumerate(self.waiting if key in self._proposed else ()):
             if ticket.point == key:
                 del self.waiting[index]
                 return ticket
@@ -148,18 +154,15 @@ class Desk:
         rows = batch.rows[0]
         first, last = int(rows["evaluated"]), int(rows["filled"]) if end else 0
         positions, points = batch.positions[first:last].copy(), batch.points[first:last] + 0.0
-        self.waiting.extend(
-            Ticket(
-                points[i].tobytes(), positions[i], len(run.finished), self.batch_number, first + i
-            )
-            for i in range(len(points))
-        )
+        place = len(run.finished), self.batch_number
+        new = range(len(points))
+        self.queue([Ticket(points[i].tobytes(), positions[i], *place, first + i) for i in new])
         self.issued = True
         return end > 0
 
     def _open_rows(self) -> range:
-        rows = self.run.batch.rows[0]
-        return range(rows["evaluated"], rows["asked"])
+        asked, _, evaluated, _ = self.run.batch.rows.item()
+        return range(evaluated, asked)
 
     def _put_in_order(self, rows: range) -> None:
         """Bring a result for each of the rows to the front of those that have arrived."""

@@ -100,8 +100,8 @@ class Optimizer:
         points = self._run.space.points("xs", xs)
         count = len(points)
         numbers = as_values(values, count)
-        excess = np.zeros(count) if violations is None else as_values(violations, count)
-        self._desk.take_in(points, numbers, np.maximum(excess, 0.0))
+        excess = np.zeros(count) if violations is None else as_values(violations, count).clip(0)
+        self._desk.take_in(points, numbers, excess)
         self._came_up_empty &= count == 0
 
     def abandon(self, xs: Any) -> None:

@@ -96,7 +96,7 @@ class Run:
         seen = new_seen(width, enabled=space.can_repeat and not noisy)
         self.search = step.new_search(space.domain, new_rng(_generator(seed)), seen, starts)
         self.ledger = new_ledger(width, sign=-1.0 if switch("maximize", maximize) else 1.0)
-        self.book = self.ledger.book[0]
+        self.book, self._status = self.ledger.book[0], self.ledger.book["status"]
         self.finished: list[Outcome] = []
         self.time_zero: float | None = None
         self.elapsed = 0.0
@@ -117,7 +117,7 @@ class Run:
 
     @property
     def status(self) -> Status:
-        return _STATUSES[int(self.book["status"])]  # NumPy is slow to compare with an enum.
+        return _STATUSES[int(self._status.item())]  # NumPy is slow to compare with an enum.
 
     @property
     def left_in_stage(self) -> int:
@@ -131,6 +131,15 @@ class Run:
         """Evaluations so far, with the rows that are yet to be recorded."""
         rows = self.batch.rows[0]
         return int(self.book["nfev"] + rows["evaluated"] - rows["recorded"])
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        """The arguments of `step`."""
+        return self.state, self.search, self.ledger, self.batch
+
+    def counters(self) -> tuple[Any, Any]:
+        """The batch's evaluated rows and the iterations, as views that are quicker than NumPy's."""
+        return self.batch.rows["evaluated"].data, self.ledger.book["nit"].data
 
     def stop(self, status: Status) -> None:
         self.book["status"] = int(status)

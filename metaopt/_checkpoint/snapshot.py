@@ -98,7 +98,7 @@ def restore_desk(desk: Desk, saved: dict[str, Any], same_stage: bool) -> None:
     review_limits(desk.run.ledger)
     desk.batch_number = saved["batch_number"]
     if same_stage:
-        desk.waiting = deque(_tickets(saved["waiting"]))
+        desk.queue(_tickets(saved["waiting"]))
         desk.arrived = deque(zip(_tickets(saved["arrived"]), saved["scores"].tolist(), strict=True))
         # A run that had stopped has no batch, and asks for one if it is extended.
         desk.issued = saved["issued"] and bool(desk.run.batch.rows["asked"][0])

@@ -40,6 +40,10 @@ def compiled_form(objective: Objective) -> Compiled | None:
         raise TypeError(
             "an @njit objective takes an array, so its space must be a list, not a dict"
         )
+    width = len(objective.space.scales)
+    if (dim := getattr(objective.fun, "compiled_dim", width)) != width:
+        # Compiled code would read past the end of its arrays.
+        raise ValueError(f"the problem has {dim} dimensions and the space {width}; use its .bounds")
     return function, (*own_args, *objective.args)
 
 
@@ -79,7 +83,7 @@ class CompiledEvaluator(Evaluator):
         loop = compiled_loop(run.step, self._signature)
         row = (run.batch.violations, run.batch.rows["evaluated"]) if self._constrained else ()
         args = (*self.args, *row)
-        parts = (run.step, run.state, run.search, run.ledger, run.batch, self.fun, args)
+        parts = (run.step, *run.parts, self.fun, args)
         # Compiled code sees neither the clock nor Ctrl-C, so a timer calls it back to Python.
         pause = np.zeros(1)
         timer = threading.Timer(seconds, pause.fill, [1.0])

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from .._engine.step import Batch, rows_at_once, unchecked
 from .._run import Run
 from .._values import ROWS_HINT, as_value, as_values
@@ -17,12 +19,10 @@ from .records import Report
 class _PythonEvaluator(Evaluator):
     def work(self, run: Run, end: int, seconds: float, last_iteration: int) -> None:
         deadline = perf_counter() + seconds
-        step, evaluate = unchecked(run.step), self.evaluate
-        state, search, ledger, batch = run.state, run.search, run.ledger, run.batch
-        # A memoryview reads and writes one number several times as fast as NumPy.
-        evaluated, nit = batch.rows["evaluated"].data, ledger.book["nit"].data
+        step, parts, evaluate = unchecked(run.step), run.parts, self.evaluate
+        evaluated, nit = run.counters()
         while end > 0 and nit[0] < last_iteration and evaluate(run, evaluated, end, deadline):
-            end = step(state, search, ledger, batch)
+            end = step(*parts)
 
     @abstractmethod
     def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
@@ -61,18 +61,29 @@ def _read(returned: Any, batch: Batch, row: int) -> float:
     return as_value(returned)
 
 
-class VectorizedEvaluator(_PythonEvaluator):
-    def evaluate(self, run: Run, evaluated: Any, end: int, deadline: float) -> bool:
-        batch, first = run.batch, evaluated[0]
-        try:
-            returned = self.fun(run.space.present(batch.points[first:end]), *self.args)
-            batch.values[first:end] = as_values(returned, end - first, ROWS_HINT)
-        except Exception as error:
-            if not self.failures.skips(error, end - first):
-                raise
-            batch.values[first:end], deadline = math.nan, 0
-        evaluated[0] = end
-        return perf_counter() <= deadline
+class VectorizedEvaluator(Evaluator):
+    """One flat loop, since with small batches each call in it shows."""
+
+    def work(self, run: Run, end: int, seconds: float, last_iteration: int) -> None:
+        deadline = perf_counter() + seconds
+        fun, args, step, parts = self.fun, self.args, unchecked(run.step), run.parts
+        evaluated, nit = run.counters()
+        points, values = run.batch.points, run.batch.values
+        present = run.space.present if run.space.named else np.ndarray.copy
+        while end > 0 and nit[0] < last_iteration:
+            first = evaluated[0]
+            try:
+                batch = present(points[first:end])
+                returned = fun(batch, *args) if args else fun(batch)
+                values[first:end] = as_values(returned, end - first, ROWS_HINT)
+            except Exception as error:
+                if not self.failures.skips(error, end - first):
+                    raise
+                values[first:end], deadline = math.nan, 0
+            evaluated[0] = end
+            if perf_counter() > deadline:
+                return
+            end = step(*parts)
 
 
 @dataclass

@@ -82,5 +82,6 @@ def classic(function: int, dim: int | None = None, *, shifted: bool = True) -> C
         functools.partial(classic, number, dim, shifted=shifted),
         compiled.evaluate,
         (number, shift),
+        _overwrites=True,
         _evaluate_rows=compiled.evaluate_rows,
     )

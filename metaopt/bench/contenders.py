@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import hashlib
 import inspect
-import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import one_of
+from .._loading import load_named
 from .._minimize import minimize
 from ..algorithms import METHODS, Method, as_method
 from .counter import Counter, Finished
@@ -127,15 +127,13 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
 
 def _look_up(name: str) -> Any:
     if ":" in name:
-        try:
-            return pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise ValueError(f"Cannot load {name!r} as module:callable: {error}") from error
+        return load_named(name)
     one_of("A method that is not given as module:callable", name.lower(), METHODS)
     return METHODS[name.lower()]
 
 
 def _describe(algorithm: Callable[..., Any]) -> str:
+    """By its source. A checkpoint's fingerprint may differ for the same code, and would not do."""
     if isinstance(algorithm, functools.partial):
         bound = re.sub(r" at 0x\w+", "", f"{algorithm.args or ''}{algorithm.keywords}")
         return f"{_describe(algorithm.func)} with {bound}"

@@ -27,21 +27,22 @@ class Problem:
     _rebuild: Callable[[], "Problem"] = field(repr=False)
     _evaluate: Callable[..., float] = field(repr=False)
     _args: tuple[Any, ...] = field(default=(), repr=False)
+    _overwrites: bool = field(default=False, kw_only=True, repr=False)  # its point
 
     @property
     def dim(self) -> int:
         return len(self.bounds)
 
     def __call__(self, x: ArrayLike) -> Any:
-        points = np.asarray(x, float).copy()  # The evaluator may overwrite it.
+        points = np.asarray(x, float, "C")
         if points.shape == (len(self.bounds),):
-            return self._one(points, *self._args)
+            return self._one(points.copy() if self._overwrites else points, *self._args)
         if points.shape[1:] != (self.dim,):
             raise ValueError(
                 f"{self.name} takes one point of shape ({self.dim},) or n points of shape "
                 f"(n, {self.dim}), got shape {points.shape}"
             )
-        return self._rows(points)
+        return self._rows(points.copy())
 
     @property
     def _one(self) -> Callable[..., float]:
@@ -64,6 +65,11 @@ class CompiledProblem(Problem):
     @property
     def compiled(self) -> tuple[Callable[..., float], tuple[Any, ...]]:
         return self._evaluate, self._args
+
+    @property
+    def compiled_dim(self) -> int:
+        """For `minimize` to check, as the compiled function does not."""
+        return self.dim
 
     @cached_property
     def _one(self) -> Callable[..., float]:

@@ -5,7 +5,6 @@ import contextlib
 import json
 import math
 import os
-import pkgutil
 import re
 import sys
 import traceback
@@ -13,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .._loading import load_named
 from .._minimize import maximize, minimize
 from .._result import Result
 from .._space import Space
@@ -103,16 +103,9 @@ def _program(args: argparse.Namespace, space: Any) -> program.Program:
 
 
 def _load(name: str) -> Any:
-    module, colon, function = name.rpartition(":")
-    if not colon:
+    if ":" not in name:
         raise ValueError(f"{name!r} is neither module:function nor a command with {{name}}s in it")
-    if module.endswith(".py"):
-        sys.path.insert(0, str(Path(module).resolve().parent))
-        module = Path(module).stem
-    try:
-        return pkgutil.resolve_name(f"{module}:{function}")
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"cannot load {name!r}: {error}") from error
+    return load_named(name)
 
 
 def _method(text: str) -> Any:
@@ -142,9 +135,10 @@ def _as_json(result: Result) -> str:
     fields = {
         "x": result.x.tolist() if hasattr(result.x, "tolist") else result.x,
         "fun": result.fun if math.isfinite(result.fun) else None,
+        "violation": result.violation if math.isfinite(result.violation) else None,
         "status": result.status.name.lower(),
     }
-    plain = "success", "message", "violation", "nfev", "nit", "nfailed", "method", "elapsed"
+    plain = "success", "message", "nfev", "nit", "nfailed", "method", "elapsed"
     return json.dumps(fields | {name: getattr(result, name) for name in plain}, indent=2)
 
 

@@ -6,6 +6,7 @@ import pytest
 from numpy import cos, exp, pi, sin, sqrt
 from scipy.optimize import minimize, rosen
 
+import metaopt as mo
 from metaopt.bench import bbob, classic
 from metaopt.bench.classic_suite import CLASSICS
 
@@ -92,3 +93,9 @@ def test_bbob_is_iohs_and_survives_pickling():
     points = sample(problem, 5)
     np.testing.assert_array_equal(problem(points), original(points))
     assert problem(original.optimum.x) == pytest.approx(problem.optimum)
+
+
+@pytest.mark.parametrize("width", [9, 300])
+def test_a_space_of_another_size_is_refused(width):
+    with pytest.raises(ValueError, match=f"10 dimensions and the space {width}"):
+        mo.minimize(classic(1, 10), [(-1, 1)] * width, max_evals=5)

@@ -211,7 +211,7 @@ def test_someone_elses_results_are_not_overwritten(tmp_path):
         ({"methods": "gwo,GWO"}, "Two methods are called"),
         ({"methods": "gwo(wolves=3)"}, "wolves"),
         ({"methods": "gwo(pop_size=print())"}, "Options are Python literals"),
-        ({"methods": "algorithms:absent"}, "Cannot load"),
+        ({"methods": "algorithms:absent"}, "cannot load"),
         ({"methods": [lambda fun: None]}, r"must accept \(fun, bounds, max_evals, seed\)"),
     ],
 )

@@ -12,7 +12,7 @@ PACKAGE = Path(mo.__file__).parent
 
 # A module or subpackage imports only from the lines above its own.
 LAYERS = """
-    _checks _csv _files _parameters
+    _checks _csv _files _loading _parameters
     algorithms _scales _workers
     _engine _values
     _space _repair

@@ -98,7 +98,7 @@ def _read(file: Path, columns: list[str]) -> pd.DataFrame:
 
 def _rows(
     lines: Iterable[str], start: int, separator: str, header: list[str]
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, tuple[str, ...]]]:
     """The rows of cells below the header on line `start`, each with its line's number."""
     body = itertools.islice(lines, start, None)
     rows = csv.reader(body, delimiter=separator, skipinitialspace=True)
@@ -112,13 +112,13 @@ def _rows(
                 f"line {start + rows.line_num} has {len(row)} cells, but the header has {width}; "
                 "remove or mend that line"
             )
-        yield start + rows.line_num, row[:width]
+        yield start + rows.line_num, tuple(row[:width])  # The garbage collector skips tuples.
 
 
 def _column(cells: pd.Series, separator: str) -> pd.Series:
     """Parsing each distinct text once is several times faster."""
     codes, _ = pd.factorize(cells)
-    distinct = cells.drop_duplicates().astype(str).str.strip()
+    distinct = cells.iloc[np.unique(codes, return_index=True)[1]].astype(str).str.strip()
     return pd.Series(_parse(distinct, separator).to_numpy()[codes], cells.index)
 
 
