@@ -1,4 +1,4 @@
-"""Ways to make `fit` quicker on TensorFlow that leave its meaning as it is."""
+"""Ways to make `fit` quicker and leaner on TensorFlow that leave its meaning as it is."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -30,9 +30,25 @@ def hastened(
         model.steps_per_execution = _STEPS_PER_EXECUTION
     try:
         is_plain = "x" in arguments and type(model).fit is keras.Model.fit
-        yield fed_directly(arguments) if is_plain else arguments
+        with _unfused():
+            yield fed_directly(arguments) if is_plain else arguments
     finally:
         model.steps_per_execution = steps
+
+
+@contextlib.contextmanager
+def _unfused() -> Iterator[None]:
+    """On a CPU, TensorFlow keeps a fused kernel for each shape for good: 2 MB for a small model."""
+    import tensorflow as tf
+
+    optimizer = tf.config.optimizer
+    chosen = optimizer.get_experimental_options().get("remapping")
+    if chosen is None and not tf.config.list_physical_devices("GPU"):
+        optimizer.set_experimental_options({"remapping": False})
+    try:
+        yield
+    finally:
+        optimizer.set_experimental_options({"remapping": chosen})
 
 
 def _has_all_its_variables(model: Any) -> bool:

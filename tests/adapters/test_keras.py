@@ -409,15 +409,19 @@ def test_global_settings_reach_the_trials_and_outlast_them():
     assert states == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
 
 
-def test_memory_levels_off_over_fifty_models():
+def test_memory_is_level_over_models_of_many_shapes():
     used = []
 
     def build(params):
         used.append(psutil.Process().memory_info().rss / 1e6)
-        return line(params)
+        hidden = [keras.layers.Dense(64 + 3 * len(used) + i, "relu") for i in range(3)]
+        model = keras.Sequential([keras.Input((4,)), *hidden, keras.layers.Dense(1)])
+        model.compile(keras.optimizers.SGD(1e-3), "mse")
+        return model
 
-    run(build, max_trials=50, epochs=1)
-    assert np.median(used[-5:]) - np.median(used[15:20]) < 30  # A leak costs 5 MB a model.
+    run(build, max_trials=40, epochs=1, batch_size=64)
+    assert np.median(used[-5:]) - np.median(used[10:15]) < 20
+    assert "remapping" not in tf.config.optimizer.get_experimental_options()
 
 
 def test_workers_get_a_gpu_each_survive_a_crash_and_send_back_the_model():
