@@ -52,22 +52,12 @@ _PUBLISHED: list[tuple[Callable[[Path], Entry | None], Reading]] = [
 def survey(folder: Path, loads: Sequence[int]) -> Layout:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    files = sorted(
-        p for p in folder.rglob("*") if _is_recording(p.relative_to(folder)) and p.is_file()
-    )
+    # In any other subfolder than SEU's two, these names are the user's own arrangement.
+    files = sorted([*folder.glob("*"), *folder.glob("bearingset/*"), *folder.glob("gearset/*")])
     for recognise, reading in _PUBLISHED:
-        # In subfolders, these names are the user's own arrangement; but SEU comes in two.
-        candidates = [
-            p for p in files if p.parent == folder or p.parent.name in ("bearingset", "gearset")
-        ]
-        if entries := list(filter(None, map(recognise, candidates))):
+        if entries := list(filter(None, map(recognise, files))):
             return Layout(_at_loads(entries, loads, folder), reading)
-    return Layout(_by_subfolder(folder, files), Reading())
-
-
-def _is_recording(path: Path) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
-    return path.suffix.lower() in READERS and not hidden
+    return Layout(_by_subfolder(folder), Reading())
 
 
 def loads_of(entries: Sequence[Entry]) -> list[int]:
@@ -88,21 +78,26 @@ def _at_loads(entries: list[Entry], loads: Sequence[int], folder: Path) -> list[
     return chosen
 
 
-def _by_subfolder(folder: Path, files: list[Path]) -> list[Entry]:
-    entries = [Entry(p, p.relative_to(folder).parts[0]) for p in files if p.parent != folder]
-    labels = {entry.label for entry in entries}
-    if len(labels) < 2:
+def _by_subfolder(folder: Path) -> list[Entry]:
+    kinds = ", ".join(READERS)
+    classes = {
+        path: sorted(filter(_is_recording, path.rglob("[!.]*")))
+        for path in sorted(folder.glob("[!.]*"))
+        if path.is_dir() and path.name != "__MACOSX" and not (path / "run.json").exists()
+    }
+    if sum(map(bool, classes.values())) < 2:
         raise InputError(
-            f"{folder} needs a subfolder of {', '.join(READERS)} files for each of two or more "
-            "classes, or the files of CWRU, JNU or SEU under their own names"
+            f"{folder} needs a subfolder of {kinds} files for each of two or more classes, or the "
+            "files of CWRU, JNU or SEU under their own names"
         )
-    for path in sorted(folder.iterdir()):
-        if path.is_dir() and path.name not in labels and _is_recording(Path(path.name, "a.wav")):
-            raise InputError(
-                f"{path} is a class with no {', '.join(READERS)} file; add one or move it"
-            )
+    for path, files in classes.items():
+        if not files:
+            raise InputError(f"{path} is a class with no {kinds} file; add one, or move it")
+    entries = [Entry(file, path.name) for path, files in classes.items() for file in files]
     if len(entries) > MAX_FILES:
-        raise InputError(
-            f"{folder} has {len(entries):,} recordings, and the limit is {MAX_FILES:,}"
-        )
+        raise InputError(f"{folder} has over {MAX_FILES:,} recordings; train on fewer")
     return entries
+
+
+def _is_recording(path: Path) -> bool:
+    return path.suffix.lower() in READERS and path.is_file()

@@ -97,6 +97,16 @@ def _numeric_variables(struct: Mapping[str, Any], prefix: str = "") -> Iterator[
             yield prefix + name, np.asarray(value)
 
 
+def _read_csv(path: Path) -> tuple[Channels, float | None]:
+    channels = read_table(path)
+    _check_size(sum(map(len, channels.values())))
+    return channels, None
+
+
+def _read_npy(path: Path) -> tuple[Channels, float | None]:
+    return _columns(np.load(path, mmap_mode="r", allow_pickle=False)), None
+
+
 def _read_wav(path: Path) -> tuple[Channels, float | None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", wavfile.WavFileWarning)  # of chunks that hold no sound
@@ -107,8 +117,8 @@ def _read_wav(path: Path) -> tuple[Channels, float | None]:
 
 READERS: dict[str, Callable[[Path], tuple[Channels, float | None]]] = {
     ".mat": _read_mat,
-    ".csv": lambda path: (read_table(path), None),
-    ".npy": lambda path: (_columns(np.load(path, mmap_mode="r", allow_pickle=False)), None),
+    ".csv": _read_csv,
+    ".npy": _read_npy,
     ".wav": _read_wav,
 }
 
@@ -133,15 +143,28 @@ def _check_size(values: int) -> None:
 
 
 def _without_clock(channels: Channels) -> tuple[Channels, float | None]:
-    """A column that only rises counts time or rows. If it can be in seconds, it gives the rate."""
-    clocks = {
-        k: v for k, v in channels.items() if len(v) > 1 and v[-1] > v[0] and (v[1:] >= v[:-1]).all()
-    }
-    rates = [float(f"{(len(v) - 1) / (float(v[-1]) - float(v[0])):.4g}") for v in clocks.values()]
+    """A column that only rises counts time or rows."""
+    clocks = [name for name, values in channels.items() if _only_rises(values)]
+    rates = [_rate_of_clock(channels[name].astype(float)) for name in clocks]
     # Unnamed channels are numbered afresh, so that a number means the same with or without one.
     names = enumerate((name for name in channels if name not in clocks), 1)
     others = {str(i) if name.isdigit() else name: channels[name] for i, name in names}
-    return others, next((rate for rate in rates if MIN_RATE <= rate <= MAX_RATE), None)
+    return others, next(filter(None, rates), None)
+
+
+def _only_rises(values: NDArray[Any]) -> bool:
+    return bool(len(values) > 1 and values[-1] > values[0] and (values[1:] >= values[:-1]).all())
+
+
+def _rate_of_clock(times: NDArray[np.float64]) -> float | None:
+    """None if these cannot be seconds."""
+    duration = times[-1] - times[0]
+    rate = float(f"{(len(times) - 1) / duration:.4g}")  # Times are often rounded.
+    if not MIN_RATE <= rate <= MAX_RATE:
+        return None
+    if np.abs(times - np.linspace(times[0], times[-1], len(times))).max() > 0.01 * duration:
+        raise InputError("its times are not evenly spaced; save each unbroken stretch as a file")
+    return rate
 
 
 def _chosen(channels: Channels, wanted: str | None) -> NDArray[Any]:

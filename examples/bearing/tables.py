@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -27,14 +26,14 @@ def read_table(path: Path) -> dict[str, NDArray[np.float64]]:
     if decoded is None:
         raise InputError("it is not text; save it as CSV")
     text = str(decoded).replace("\N{MINUS SIGN}", "-")
-    lines = list(itertools.islice(io.StringIO(text, newline=None), _LINES_TO_INSPECT))
-    separator = _separator([line.strip(" \n") for line in lines if line.strip()])
+    lines = re.split(r"\r\n?|\n", text, maxsplit=_LINES_TO_INSPECT)[:_LINES_TO_INSPECT]
+    separator = _separator([line.strip(" ") for line in lines if line.strip()])
     rows = [_cells(line, separator) for line in lines]
     first, numeric = _first_row_of_numbers(rows)
     headings = _headings(rows[:first], width=numeric[-1] + 1)
     comma = any("," in cell for row in rows[first:] for cell in row if _NUMBER.fullmatch(cell))
     table = pd.read_csv(
-        io.StringIO(text, newline=None),
+        io.BytesIO(text.encode()),
         sep=r"\s+" if separator == " " else separator,
         decimal="," if comma else ".",
         skiprows=first,
@@ -55,13 +54,8 @@ def read_table(path: Path) -> dict[str, NDArray[np.float64]]:
 
 def _separator(lines: Sequence[str]) -> str:
     body = lines[len(lines) // 2 :]
-    for separator in "\t;|, ":
-        if 2 * sum(
-            len(_cells(line, separator)) > 1 or line.endswith(separator) for line in body
-        ) > len(body):
-            break
-    else:
-        return ";"  # There is one column, so any that does not occur will do.
+    # With one column, any separator that does not occur will do.
+    separator = next((each for each in "\t;|, " if _divides_most(body, each)), ";")
     if separator != "," or not all(map(_WHOLE_AND_FRACTION.fullmatch, body)):
         return separator
     above = [line for line in lines if not _WHOLE_AND_FRACTION.fullmatch(line)]
@@ -73,8 +67,13 @@ def _separator(lines: Sequence[str]) -> str:
     return "," if "," in above[-1] else ";"
 
 
+def _divides_most(lines: Sequence[str], separator: str) -> bool:
+    divided = sum(len(_cells(line, separator)) > 1 or line.endswith(separator) for line in lines)
+    return 2 * divided > len(lines)
+
+
 def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+    cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()

@@ -56,6 +56,15 @@ def test_a_folder_that_would_mislead_is_refused(tmp_path):
         datasets.load(tmp_path, [], Reading())
 
 
+def test_a_class_can_be_a_link_and_a_run_is_not_a_class(tmp_path):
+    write_wav(tmp_path / "elsewhere" / "1.wav", "outer", 0)
+    (folder := tmp_path / "data" / "run").mkdir(parents=True)
+    (folder / "run.json").write_text("{}")
+    write_wav(folder.with_name("a") / "1.wav", "inner", 0)
+    folder.with_name("b").symlink_to(tmp_path / "elsewhere")
+    assert datasets.load(folder.parent, [], Reading()).classes == ["a", "b"]
+
+
 def test_the_jnu_layout(tmp_path):
     for seed, (fault, speed) in enumerate(
         itertools.product(["n", "ib", "ob", "tb"], [600, 800, 1000])

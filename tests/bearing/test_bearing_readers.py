@@ -67,8 +67,9 @@ def test_csv_as_people_save_it(tmp_path, form, encoding):
         (lines("{x}").replace(".", ","), "decimal comma"),
         ("de,fe\n" + lines("{x},{y}"), "choose one of de, fe with --channel"),
         ("1.5\n" * 100, "all its samples are equal"),
+        (lines("{t},{x}") + "0.1,0.5\n", "not evenly spaced"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_csv_is_refused(tmp_path, text, cause):
     (path := tmp_path / "a.csv").write_text(text)
