@@ -24,6 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, mo.CheckpointError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except ModuleNotFoundError as error:
+        print(f'error: this needs {error.name}: run `pip install ".[bearing]"`', file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("stopped; the same command continues", file=sys.stderr)
         return 130

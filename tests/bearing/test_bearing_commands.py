@@ -263,6 +263,12 @@ def test_reproduce_shares_its_models_and_resumes(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == printed
 
 
+def test_a_missing_extra_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    assert command("download", "--out", tmp_path, "--address", "http://127.0.0.1:1") == 2
+    assert 'needs pooch: run `pip install ".[bearing]"`' in capsys.readouterr().err
+
+
 def test_reproduce_says_what_the_data_cannot_do(data, tmp_path, capsys):
     assert command("reproduce", "unseen", "--data", data, "--out", tmp_path) == 2
     assert "needs the CWRU recordings" in capsys.readouterr().err
