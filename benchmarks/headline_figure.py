@@ -49,11 +49,9 @@ def errors():
         for table in tables_with("Peers")
     )
     (regrets,) = tables_with("To TPE")
-    optuna = [
-        Ratio(f"scikit-learn, {row['Trials']}", *numbers_in(row["To it"]))
-        for row in regrets
-        if row["Ratio"].startswith("scikit-learn")
-    ]
+    # For each budget, the last row has the most runs.
+    rows = {row["Trials"]: row for row in regrets if row["Ratio"].startswith("scikit-learn")}
+    optuna = [Ratio(f"scikit-learn, {n}", *numbers_in(row["To it"])) for n, row in rows.items()]
     return {
         "Default, tuned on these": tuned,
         "Default, not tuned on these": untuned,
@@ -99,7 +97,8 @@ def draw(ax, groups, *, higher_is_better):
         labels.append(title)
         for label, value, low, high in ratios:
             behind = value < 1 if higher_is_better else value > 1
-            lead = "ahead, but not clearly" if low <= 1 <= high else "ahead"
+            unclear = low <= 1 <= high or abs(value - 1) < 0.05
+            lead = "ahead, but not clearly" if unclear else "ahead"
             colour, y = COLOURS["behind" if behind else lead], len(labels)
             ax.plot([low, high], [y, y], color=colour, alpha=0.55)
             ax.plot(value, y, "o", color=colour, markersize=5)

@@ -98,14 +98,10 @@ def storage():
             "SQLite": lambda: f"sqlite:///{folder}/study.db",
             "journal": lambda: JournalStorage(JournalFileBackend(f"{folder}/study.log")),
         }.items():
-            samplers = [
-                RandomSampler(0),
-                TPESampler(seed=0),
-                MetaoptSampler("gwo"),
-                MetaoptSampler(),
-            ]
-            race(samplers, SPACES["5 floats"], 20, 1)
-            times = race(samplers, SPACES["5 floats"], 100, 10, make)
+            for trials in (20, 100):  # The first is to warm up.
+                ours = [MetaoptSampler(name, seed=0) for name in ("gwo", "auto")]
+                samplers = [RandomSampler(0), TPESampler(seed=0), *ours]
+                times = race(samplers, SPACES["5 floats"], trials, 10, make)
             rows.append([label, *(f"{t:.1f}" for t in times.mean(1))])
     print_rows(["100 trials, ms", "Random", "TPE", "gwo", "auto"], rows)
 
