@@ -86,6 +86,6 @@ def curves(best_so_far: Mapping[str, Sequence[float]]) -> Figure:
         axes.plot(range(1, len(losses) + 1), losses, label=method)
     firsts, lasts = zip(*((c[len(c) // 10], c[-1]) for c in best_so_far.values()), strict=True)
     axes.set(xlabel="trial", ylabel="mean best validation loss under noise")
-    axes.set_ylim(0.97 * min(lasts), 1.01 * max(firsts))
+    axes.set_ylim(0.97 * min(lasts), float(np.median(firsts)))  # Early trials are far above.
     axes.legend(ncols=2)
     return figure
