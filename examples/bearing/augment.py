@@ -13,6 +13,7 @@ SNR_RANGE = (-7.0, 8.0)
 MAX_SPEED_CHANGE = 0.045
 _MOST_SPEEDS = 12  # Crops share speeds, so that one FFT call does many.
 _BANDS = 100
+_SWELL, _SWELL_KNOTS = 0.75, 9  # the deviation of the loudness's logarithm, at so many times
 # On CWRU the load changes the tones below and above the main resonances more than it changes
 # those. These are the edges of the three regions, in cycles a sample.
 _LOW_EDGE, _HIGH_EDGE = (0.16, 0.19), (0.31, 0.335)
@@ -31,13 +32,43 @@ def draw(part: Part, settings: Settings, rng: np.random.Generator) -> tuple[Floa
     order = rng.permutation(len(labels))
     signs = rng.choice(np.array([-1, 1], np.float32), (len(labels), 1))
     windows = standardised(signs * np.concatenate(crops)[order])
-    return partly_noisy(windows, settings.noisy, rng), labels[order]
+    windows, labels = partly_noisy(windows, settings.noisy, rng), labels[order]
+    return _recombined(windows, labels, rng) if settings.recombined else windows, labels
 
 
 def partly_noisy(windows: Floats, share: float, rng: np.random.Generator) -> Floats:
     windows, chosen = windows.copy(), np.flatnonzero(rng.random(len(windows)) < share)
     windows[chosen] = with_noise(windows[chosen], rng.uniform(*SNR_RANGE, len(chosen)), rng)
     return windows
+
+
+def _recombined(windows: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
+    """Spliced and summed with others of their class, then made to swell and fade.
+
+    A few windows do not show how much a fault, a ball's above all, comes and goes over time.
+    """
+    count = len(labels)
+
+    def sometimes(share: float) -> Floats:
+        return (rng.random((count, 1)) < share).astype(np.float32)
+
+    def classmates() -> Ints:
+        rows = np.empty(count, np.int64)
+        rows[np.argsort(labels)] = np.lexsort((rng.random(count), labels))
+        return rows
+
+    splice = WINDOW * rng.random((count, 1)) * sometimes(0.6)
+    windows = np.where(np.arange(WINDOW) < splice, windows[classmates()], windows)
+    weight = rng.random((count, 1), np.float32) * sometimes(0.5)
+    windows = np.sqrt(1 - weight) * windows + np.sqrt(weight) * windows[classmates()]
+    levels = _SWELL * rng.standard_normal((count, _SWELL_KNOTS), np.float32) * sometimes(0.6)
+    return standardised(windows * np.exp(levels @ _tents(_SWELL_KNOTS, WINDOW)))
+
+
+def _tents(knots: int, length: int) -> Floats:
+    """Rows that interpolate linearly between evenly spaced knots."""
+    distances = np.linspace(0, knots - 1, length) - np.arange(knots)[:, None]
+    return np.maximum(0, 1 - np.abs(distances)).astype(np.float32)
 
 
 def _crops(stretch: Stretch, count: int, length: int, rng: np.random.Generator) -> Floats:

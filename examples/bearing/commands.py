@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +87,7 @@ def _dataset(args: Namespace) -> Dataset:
 
 
 def _request(args: Namespace, data: Dataset, settings: Settings) -> dict[str, Any]:
-    return {"command": args.command, "seed": args.seed} | data.identity() | asdict(settings)
+    return {"command": args.command, "seed": args.seed} | data.identity() | settings.changes
 
 
 def _trained(

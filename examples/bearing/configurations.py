@@ -101,4 +101,4 @@ def for_transfer(settings: Settings) -> Settings:
     """Ten epochs. The paper retrains the output layer alone, at the rate that it was tuned with."""
     if not settings.crops:
         return replace(settings, epochs=10, decay=1.0, frozen=True)
-    return replace(settings, epochs=10, crops=32, learning_rate=0.002)
+    return replace(settings, epochs=10, crops=96, recombined=True, learning_rate=0.005)

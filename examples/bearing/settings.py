@@ -1,6 +1,7 @@
 """Everything that describes a model and its training."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from .files import digest_of
 
@@ -30,6 +31,7 @@ class Settings:
     crops: int = 0  # Fresh random crops an epoch for each window; with 0, the windows themselves.
     noisy: float = 0.0  # The share of training windows that get noise.
     distorted: float = 0.0  # The share of crops that get another speed and equaliser.
+    recombined: bool = False  # Crops of a class are mixed with each other.
     linear_axis: bool = False  # Images have a linear frequency axis instead of a logarithmic one.
 
     @property
@@ -43,9 +45,14 @@ class Settings:
         return (140, 20, 40) if self.sees_images else (150, 50, 50)
 
     @property
+    def changes(self) -> dict[str, Any]:
+        """From the defaults. Stored runs are known by these, so a new setting strands none."""
+        return {name: v for name, v in asdict(self).items() if v != getattr(Settings, name)}
+
+    @property
     def key(self) -> str:
         """For the names of files that depend on these settings."""
-        return digest_of(repr(self).encode())[:12]
+        return digest_of(repr(sorted(self.changes.items())).encode())[:12]
 
     @property
     def graph(self) -> "Settings":
@@ -58,4 +65,5 @@ class Settings:
             crops=0,
             noisy=0.0,
             distorted=0.0,
+            recombined=False,
         )

@@ -214,6 +214,15 @@ def test_distorted_crops_keep_their_labels_and_resonances():
     assert np.quantile(abs(ratios - 1), 0.9) < 0.05
 
 
+def test_recombined_crops_keep_to_their_class():
+    part, rng = simulated_part(), np.random.default_rng(0)
+    plain, _ = augment.draw(part, Settings(crops=2), np.random.default_rng(0))
+    windows, labels = augment.draw(part, Settings(crops=2, recombined=True), rng)
+    ratios = np.array([peak(window, 12_000) for window in windows]) / np.where(labels, 3400, 2600)
+    assert abs(ratios - 1).max() < 0.1
+    assert (abs(windows - plain).max(axis=1) > 0.1).mean() > 0.8
+
+
 @pytest.mark.parametrize("snr", [0, -4])
 def test_noise_has_the_stated_ratio(snr):
     clean = simulated_part().windows
