@@ -68,7 +68,8 @@ def _recombined(windows: Floats, labels: Ints, rng: np.random.Generator) -> Floa
 def _tents(knots: int, length: int) -> Floats:
     """Rows that interpolate linearly between evenly spaced knots."""
     distances = np.linspace(0, knots - 1, length) - np.arange(knots)[:, None]
-    return np.maximum(0, 1 - np.abs(distances)).astype(np.float32)
+    tents: Floats = np.maximum(0, 1 - np.abs(distances)).astype(np.float32)
+    return tents
 
 
 def _crops(stretch: Stretch, count: int, length: int, rng: np.random.Generator) -> Floats:
@@ -103,6 +104,5 @@ def _equaliser_shapes() -> Floats:
         np.interp(frequencies, _LOW_EDGE, (1, 0)),
         np.interp(frequencies, _HIGH_EDGE, (0, 1)),
     )
-    distances = 2 * (_BANDS - 1) * frequencies - np.arange(_BANDS)[:, None]
-    bands = np.maximum(0, 1 - np.abs(distances))
+    bands = _tents(_BANDS, len(frequencies))
     return np.vstack([bands * (2 + 2 * (low + high)), 4 * low, 4 * high]).astype(np.float32)
