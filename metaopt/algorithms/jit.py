@@ -5,6 +5,7 @@ points are called from Python, and only they are cached.
 """
 
 import functools
+import gc
 import hashlib
 import inspect
 import os
@@ -111,4 +112,21 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _CollectorPause(event.Listener):  # type: ignore[misc]
+    """Searching the compiler's many objects for garbage takes a tenth of its time."""
+
+    paused_for = None
+
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"] in _entry_points and gc.isenabled():
+            self.paused_for = compilation.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"] is self.paused_for:
+            self.paused_for = None
+            gc.enable()
+
+
 event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _CollectorPause())
