@@ -66,7 +66,7 @@ def refit(state: ModelCMAState, lessons: int) -> None:
         describe(state.origin, state.unit, state.factor, archive.positions[archive.order[k]], x)
         process.set_point(gp, k, x, archive.scores[archive.order[k]])
     now.fits += 1
-    process.train(gp, n, lessons, np.bool_(False))  # A literal would compile it all again.
+    process.train(gp, n, lessons, False)
 
 
 @kernel
