@@ -1,10 +1,10 @@
 import csv
+import multiprocessing
 import pickle
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
-import minionpy
 import numpy as np
 import pytest
 
@@ -31,16 +31,29 @@ def test_values_are_the_organisers(shared, year, count):
         assert value == pytest.approx(float(row["value"]), rel=1e-9), problem
 
 
+def minionpy_values(year, function, dim, points):
+    import minionpy
+
+    return getattr(minionpy, f"CEC{year}Functions")(function, dim)(points.tolist())
+
+
+@pytest.fixture(scope="module")
+def elsewhere():
+    """On Python 3.14, matplotlib cannot draw in a process that has imported minionpy."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
 @pytest.mark.parametrize(("year", "dim"), SETTINGS)
-def test_values_are_minionpys_in_the_box_near_each_optimum_and_far_outside(year, dim):
+def test_values_are_minionpys_in_the_box_near_each_optimum_and_far_outside(year, dim, elsewhere):
     rng = np.random.default_rng(dim)
     for function in FUNCTIONS[year]:
         centres = shifts(year, function, dim)
         near = [centres + rng.normal(0, spread, centres.shape) for spread in (0, 1e-6, 1e-2, 3)]
         points = np.vstack([rng.uniform(-100, 100, (50, dim)), *near, np.full(dim, 12_345.6)])
         problem = SUITES[year](function, dim)
-        peer = getattr(minionpy, f"CEC{year}Functions")(function, dim)
-        np.testing.assert_allclose(problem(points), peer(points.tolist()), 1e-9, 0, problem.name)
+        theirs = elsewhere.submit(minionpy_values, year, function, dim, points).result()
+        np.testing.assert_allclose(problem(points), theirs, 1e-9, 0, problem.name)
 
 
 @pytest.mark.parametrize(("year", "dim"), SETTINGS)
@@ -96,7 +109,8 @@ def test_another_process_takes_a_problem_and_compiles_nothing(run_python):
     problem = cec2022(12, 20)
     expected = problem(np.ones(20))
     printed = run_python(f"""
-        import pickle
+        import multiprocessing
+import pickle
         p = pickle.loads({pickle.dumps(problem)!r})
         print(p([1] * 20), len(p.compiled[0].stats.cache_misses))
     """)
