@@ -109,8 +109,7 @@ def test_another_process_takes_a_problem_and_compiles_nothing(run_python):
     problem = cec2022(12, 20)
     expected = problem(np.ones(20))
     printed = run_python(f"""
-        import multiprocessing
-import pickle
+        import pickle
         p = pickle.loads({pickle.dumps(problem)!r})
         print(p([1] * 20), len(p.compiled[0].stats.cache_misses))
     """)
