@@ -45,6 +45,8 @@ class Domain(NamedTuple):
 @kernel
 def is_mixed(domain: Domain) -> bool:
     """Whether some parameters have no order, or only exist at times."""
+    if domain.is_box:  # Python calls this at every stage, and a box can have many parameters.
+        return False
     mixed = len(domain.conditions) > 0
     for parameter in domain.parameters:
         mixed |= parameter["unordered"] and parameter["axis"] >= 0
