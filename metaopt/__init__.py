@@ -17,7 +17,7 @@ from ._result import History, Result, Samples
 from ._workers import EvaluationTimeout, Finished, Pool, WorkerDied, Workers, open_pool
 from .algorithms import CMAES, DE, GA, GAGWO, GWO, ISSA, PSO, SSA, Auto, Grid, Method, Random
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CMAES",
