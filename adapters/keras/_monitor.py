@@ -67,9 +67,7 @@ class Monitor(keras.callbacks.Callback):  # type: ignore[misc]
             others = [c for c in keras.tree.flatten(callbacks or []) if c is not self]
             if len(data) <= 2:  # or else these may be among them
                 arguments = {"epochs": DEFAULT_EPOCHS, "verbose": 0} | arguments
-                if type(model).fit is keras.Model.fit:
-                    arguments, data = dict(zip("xy", data, strict=False)) | arguments, ()
-            with hastened(model, others, arguments) as quicker:
+            with hastened(model, others, data, arguments) as (data, quicker):
                 return original(*data, callbacks=[self._camera, *others, self], **quicker)
 
         model.fit = fit

@@ -16,11 +16,11 @@ _BATCH_HOOKS = [
 
 @contextlib.contextmanager
 def hastened(
-    model: Any, callbacks: list[Any], arguments: Mapping[str, Any]
-) -> Iterator[Mapping[str, Any]]:
-    """Give the arguments with which to call `fit` meanwhile."""
+    model: Any, callbacks: list[Any], data: tuple[Any, ...], arguments: Mapping[str, Any]
+) -> Iterator[tuple[tuple[Any, ...], Mapping[str, Any]]]:
+    """Give the positional and named arguments with which to call `fit` meanwhile."""
     if keras.backend.backend() != "tensorflow" or not model.compiled or model.run_eagerly:
-        yield arguments
+        yield data, arguments
         return
     if _has_all_its_variables(model) and model.optimizer and not model.optimizer.built:
         # A step that creates variables is traced twice.
@@ -29,9 +29,10 @@ def hastened(
     if steps == 1 and not _counts_steps(callbacks, arguments):
         model.steps_per_execution = _STEPS_PER_EXECUTION
     try:
-        is_plain = "x" in arguments and type(model).fit is keras.Model.fit
+        if len(data) <= 2 and type(model).fit is keras.Model.fit:
+            data, arguments = (), fed_directly({**dict(zip("xy", data, strict=False)), **arguments})
         with _unfused():
-            yield fed_directly(arguments) if is_plain else arguments
+            yield data, arguments
     finally:
         model.steps_per_execution = steps
 
