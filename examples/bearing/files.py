@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from metaopt.toolkit import replace_file
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -26,5 +28,5 @@ def digest_of(*contents: bytes) -> str:
 
 
 def write_json(path: Path, content: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(path, [json.dumps(content, indent=1).encode(), b"\n"])

@@ -263,6 +263,29 @@ def test_reproduce_shares_its_models_and_resumes(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == printed
 
 
+@pytest.mark.usefixtures("no_drawing")
+def test_reproduce_gives_each_case_its_own_configuration(data, tmp_path, monkeypatch):
+    """Only the papers' own configurations can learn here, so a case shows which one it got."""
+    for name in REAL:
+        settings = TINY if name.endswith("-paper") else replace(TINY, epochs=1, learning_rate=1e-9)
+        space = {"learning_rate": mo.Float(settings.learning_rate, 1.1 * settings.learning_rate)}
+        monkeypatch.setitem(CONFIGURATIONS, name, Configuration(settings, space, trial_share=0.5))
+    once = Search(trials=1, population=4)
+    budget = replace(BUDGETS["standard"], seeds=1, paper1=once, system2=once)
+    monkeypatch.setitem(BUDGETS, "standard", budget)
+    names = ["baselines1", "paper1", "baselines2", "system2"]
+    assert command("reproduce", *names, "--data", data, "--out", tmp_path) == 0
+    tables = [pd.read_csv(tmp_path / f"{name}.csv") for name in names]
+    assert [len(table) for table in tables] == [5, 3, 9, 6]
+    learnt = [[c for c in table.case[table.accuracy > 80] if "dB" not in c] for table in tables]
+    assert learnt == [
+        ["system1-paper", "system1-paper, overlapping"],
+        ["clean"],
+        ["system2-paper"],
+        ["system2-paper"],
+    ]
+
+
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "pooch", None)
     assert command("download", "--out", tmp_path, "--address", "http://127.0.0.1:1") == 2
