@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._result import Result
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from ._result import Result
+
 
 def convergence(
-    results: Result | Mapping[str, Result], optimum: float | None = None, ax: "Axes | None" = None
+    results: "Result | Mapping[str, Result]", optimum: float | None = None, ax: "Axes | None" = None
 ) -> "Axes":
     """The best value against evaluations, of one result or of several by label.
 
     Given the `optimum`, it shows the distance from it.
     """
     ax = ax or new_axes()
-    labelled = {results.method: results} if isinstance(results, Result) else results
+    labelled = results if isinstance(results, Mapping) else {results.method: results}
     shown = [
         r.history.fun if optimum is None else abs(r.history.fun - optimum)
         for r in labelled.values()
@@ -38,7 +38,10 @@ def convergence(
 
 
 def search_space(
-    result: Result, x: str | int | None = None, y: str | int | None = None, ax: "Axes | None" = None
+    result: "Result",
+    x: str | int | None = None,
+    y: str | int | None = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Where the run looked, over two parameters, coloured by value. A star marks the best point.
 

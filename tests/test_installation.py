@@ -93,6 +93,18 @@ def test_compiled_code_imports_only_what_its_cache_is_named_after(package):
 
 
 def test_importing_loads_no_optional_library(run_python):
-    loaded = run_python("import sys, metaopt; print(*sys.modules)").split()
+    loaded = run_python("import sys; from metaopt import *; print(*sys.modules)").split()
     heavy = {"dask", "keras", "matplotlib", "optuna", "pandas", "scipy.optimize", "tensorflow"}
     assert not heavy.intersection(loaded)
+
+
+@pytest.mark.parametrize("line", ["--version", "run --help", "bench --help", "report . --out out"])
+def test_a_command_that_runs_no_method_does_without_numba(line, run_python, tmp_path):
+    shutil.copytree(ROOT / "tests" / "bench" / "format_1", tmp_path, dirs_exist_ok=True)
+    code = f"""
+        import atexit, sys
+        from metaopt.cli import main
+        atexit.register(lambda: print("numba" in sys.modules))
+        sys.exit(main({line.split()}))
+    """
+    assert run_python(code).endswith("False")

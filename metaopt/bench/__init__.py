@@ -1,10 +1,6 @@
 """Test suites, studies that compare methods on them, and reports of the results."""
 
-from .bbob_suite import bbob
-from .cec import cec2017, cec2022
-from .classic_suite import classic
-from .problem import Problem
-from .reporting import report
-from .study import run_study
+import lazy_loader
 
-__all__ = ["Problem", "bbob", "cec2017", "cec2022", "classic", "report", "run_study"]
+# The names are those of __init__.pyi. Each is imported at its first use, as numba is slow to load.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

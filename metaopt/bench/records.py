@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .._csv import csv_text
 
 RUNS_FILE, CURVES_FILE = "runs.csv", "curves.csv"
+PROBE, UNSHIFTED_PROBE = "origin", "origin-unshifted"  # the suites of the origin-bias check
 
 
 class Key(NamedTuple):

@@ -10,6 +10,7 @@ from .cec import cec2017, cec2022
 from .cec_definitions import CEC2017, CEC2022, DIMENSIONS
 from .classic_suite import CLASSICS, classic
 from .problem import Problem
+from .records import PROBE, UNSHIFTED_PROBE
 
 
 class Suite(NamedTuple):
@@ -57,7 +58,7 @@ SUITES = {
 _OPTIMUM_AT_ORIGIN = (1, 3, 4, 9, 10, 11)
 
 BIAS_PROBES = {
-    "origin": _classic_suite(_OPTIMUM_AT_ORIGIN, shifted=True),
-    "origin-unshifted": _classic_suite(_OPTIMUM_AT_ORIGIN, shifted=False),
+    PROBE: _classic_suite(_OPTIMUM_AT_ORIGIN, shifted=True),
+    UNSHIFTED_PROBE: _classic_suite(_OPTIMUM_AT_ORIGIN, shifted=False),
 }
 """The short extra runs from which the report tells whether a method is drawn to the origin."""

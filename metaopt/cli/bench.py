@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from .imports import lasting_imports
 from .report import publish
 from .workers import chosen_workers, configure_workers
 
@@ -32,7 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..bench import run_study
+    with lasting_imports():
+        from ..bench import run_study
 
     try:
         with chosen_workers(args, default=-1) as workers:

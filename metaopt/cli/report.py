@@ -1,8 +1,11 @@
 """Print the tables of one or more studies, and write them with figures as HTML and LaTeX."""
 
 import argparse
+import contextlib
 from pathlib import Path
 from typing import Any
+
+from .imports import lasting_imports
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    with lasting_imports(), contextlib.suppress(ImportError):  # `report` says what to install.
+        from ..bench.reporting import document  # noqa: F401
+
     first, *others = args.sources
     out = args.out or (first if first.is_dir() and not others else Path()) / "report"
     publish(

@@ -31,7 +31,7 @@ LAYERS = """
     __main__
 """
 LEVELS = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}
-PARTS = sorted(path.stem for path in PACKAGE.iterdir() if path.stem not in ("py", "__pycache__"))
+PARTS = sorted({path.stem for path in PACKAGE.iterdir()} - {"py", "__pycache__"})
 
 
 def imported_by(part):

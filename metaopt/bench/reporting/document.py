@@ -16,7 +16,7 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 from rich.text import Text
 
 from ..._checks import one_of
-from ..suites import BIAS_PROBES
+from ..records import PROBE, UNSHIFTED_PROBE
 from .statistics import Comparison, origin_bias
 from .tables import Table, bias_tables, comparison_tables
 
@@ -63,7 +63,7 @@ class Report:
         setting: Any
         curves = dict(list(self.curves.groupby(_SETTING)))
         for setting, runs in self.runs.groupby(_SETTING):
-            if setting[0] not in BIAS_PROBES:
+            if setting[0] not in (PROBE, UNSHIFTED_PROBE):
                 suite, dim, max_evals = setting
                 own = curves.get(setting, self.curves[:0])
                 yield Comparison(suite, dim, max_evals, runs, own, self.alpha)

@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
-
-from ...algorithms.arrays import Floats
 
 WIN, TIE, LOSS = 1, 0, -1
 BIAS_FLOOR = 1e-8
@@ -21,7 +19,7 @@ BIASED_RATIO = 10
 Errors = dict[int, list[float]]  # of the runs on each function
 
 
-def holm(p_values: ArrayLike) -> Floats:
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     """Holm's step-down adjustment, which SciPy lacks."""
     p = np.asarray(p_values, np.float64)
     order = np.argsort(p)
