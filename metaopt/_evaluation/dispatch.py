@@ -1,6 +1,7 @@
 """Evaluations one by one, each with its own record, in a pool."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from .._values import BadValueError
 from .._workers import Finished, Pool
+from .._workers.inside import BUNDLE_SECONDS
+from .._workers.pool import Bundle
 from ..algorithms.arrays import Floats
 from .failures import Failures, traceback_of
 from .objective import Objective
@@ -16,6 +19,8 @@ from .records import Entry, Evaluation, Report
 from .sources import Numbered, Source
 
 ExtraArgs = Callable[[int, Any], tuple[Any, ...]]
+
+_PLANNED_SECONDS = 0.8 * BUNDLE_SECONDS  # so that few bundles are cut short
 
 
 class Dispatcher:
@@ -35,6 +40,10 @@ class Dispatcher:
         self._objective, self._source, self._run = objective, source, source.run
         self._failures, self._extra_args = failures, extra_args
         self._on_evaluation, self._on_attachment = on_evaluation, on_attachment
+        # `extra_args` and `max_time` are due just before each evaluation starts.
+        self._bundles = pool._takes_bundles and not (extra_args or self._run.limits.max_time)
+        self._left: deque[Numbered] = deque()  # over from bundles that were cut short
+        self._timed, self._seconds = 0, 0.0  # the calls so far, and their sum
 
     def work(self, seconds: float, last_iteration: int) -> None:
         """Keep the workers busy for about `seconds`, or until the run has to move on."""
@@ -68,23 +77,56 @@ class Dispatcher:
         return self._objective.read(point[None], finished.value)[1][0]
 
     def _start_more(self) -> None:
-        share = 1 / self.pool.size if self._objective.vectorized else 0
         while self.pool.free:
             with self._run.changing:
-                numbered = self._source.take(share)
+                numbered = (
+                    [self._left.popleft()] if self._left else self._source.take(self._count())
+                )
             if not numbered:
                 return
             self._submit(numbered)
+
+    def _count(self) -> int:
+        """How many points the next worker gets."""
+        if self._objective.vectorized:
+            return max(math.ceil(self._source.ready() / self.pool.free), 1)
+        if not self._bundles:
+            return 1
+        # As many as should fit in a bundle's time, but no more than have been timed. They get fewer
+        # towards the end of a batch, so that the workers finish it together.
+        fitting = self._timed * _PLANNED_SECONDS / max(self._seconds, _PLANNED_SECONDS)
+        return max(min(int(fitting), math.ceil(self._source.ready() / (2 * self.pool.size))), 1)
 
     def _submit(self, numbered: list[Numbered]) -> None:
         numbers, points = [number for number, _ in numbered], np.array([p for _, p in numbered])
         extra: tuple[Any, ...] = ()
         if self._extra_args is not None:
             extra = self._extra_args(numbers[0], self._run.space.present_one(points[0]))
-        self.pool.submit((numbers, points), self._objective.item(points), *extra)
+        if self._is_bundle(numbers):
+            item = Bundle(map(self._objective.item, points[:, None]))
+        else:
+            item = self._objective.item(points)
+        self.pool.submit((numbers, points), item, *extra)
+
+    def _is_bundle(self, numbers: list[int]) -> bool:
+        return len(numbers) > 1 and not self._objective.vectorized
 
     def _take_in(self, finished: Finished) -> Exception | None:
+        """Record what a worker has done, and return the first error that is not skipped."""
+        numbers, points = finished.tag
+        if not self._is_bundle(numbers):
+            return self._record(finished)
+        done = len(finished.value)
+        self._left.extend(zip(numbers[done:], points[done:], strict=True))
+        errors = [
+            self._record(Finished(([numbers[i]], points[i : i + 1]), *outcome))
+            for i, outcome in enumerate(finished.value)
+        ]
+        return next(filter(None, errors), None)
+
+    def _record(self, finished: Finished) -> Exception | None:
         (numbers, points), error, run = finished.tag, finished.error, self._run
+        self._timed, self._seconds = self._timed + 1, self._seconds + finished.seconds
         reason = trace = None
         if error is None:
             try:

@@ -25,8 +25,12 @@ class Source(ABC):
         """Move the run on, and return 0 if it is over."""
 
     @abstractmethod
-    def take(self, share: float) -> list[Numbered]:
-        """That share of the points that are ready, and one at least, unless none is."""
+    def take(self, count: int) -> list[Numbered]:
+        """Up to `count` of the points that are ready."""
+
+    def ready(self) -> int:
+        """How many points `take` could give at once, at most."""
+        return 1
 
     @abstractmethod
     def put(self, entry: Entry) -> None:
@@ -52,17 +56,21 @@ class Generations(Source):
     def advance(self) -> int:
         return self.run.advance()
 
-    def take(self, share: float) -> list[Numbered]:
+    def take(self, count: int) -> list[Numbered]:
         self._place_results()
         row, end, offset = self._open_rows()
-        wanted, taken = max(share * end, 1), list[Numbered]()
+        taken = list[Numbered]()
         for i in range(max(row, self.issued + 1 - offset), end):
-            if len(taken) >= wanted:
+            if len(taken) >= count:
                 break
             self.issued = i + offset
             if self.issued not in self.early:
                 taken.append((self.issued, self.run.batch.points[i].copy()))
         return taken
+
+    def ready(self) -> int:
+        row, end, offset = self._open_rows()
+        return end - max(row, self.issued + 1 - offset)
 
     def put(self, entry: Entry) -> None:
         self.early[entry.number] = entry
@@ -114,7 +122,7 @@ class Stream(Source):
     def advance(self) -> int:
         return self.desk.settle() == Status.RUNNING
 
-    def take(self, share: float) -> list[Numbered]:
+    def take(self, count: int) -> list[Numbered]:
         if self._unfinished and self.run.status == Status.RUNNING:
             return [self._unfinished.popleft()]
         for point in self.desk.hand_out(1):
@@ -131,7 +139,7 @@ class Stream(Source):
 
     def replay(self, entries: list[Entry]) -> None:
         for entry in entries:
-            while self.issued < entry.issued and self.take(0):
+            while self.issued < entry.issued and self.take(1):
                 pass
             self.issued = max(self.issued, entry.issued)
             self.run.catch_up_clock(entry.elapsed)
@@ -147,10 +155,10 @@ class Window(Stream):
         self._width = width
         self._starved = False  # Asking again in vain would use up random numbers.
 
-    def take(self, share: float) -> list[Numbered]:
+    def take(self, count: int) -> list[Numbered]:
         while True:
             if self._unfinished or not (self._starved or len(self.out) >= self._width):
-                taken = super().take(share)
+                taken = super().take(count)
                 self._starved = not taken
                 if taken and taken[0][0] in self.early:  # An earlier call has evaluated it.
                     continue

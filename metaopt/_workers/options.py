@@ -83,6 +83,10 @@ class Workers:
         return variables | dict(self.env or {})
 
 
+class ProgramWorkers(Workers):
+    """Workers that only start other programs, and so need neither NumPy nor multiprocessing."""
+
+
 # A count, `Workers`, or an executor.
 WorkersLike: TypeAlias = Any
 

@@ -25,11 +25,19 @@ class Finished(NamedTuple):
     seconds: float
 
 
+class Bundle(list[Any]):
+    """Items for quick calls, which a pool that `_takes_bundles` sends to one worker together.
+
+    What it finishes with is a list of `Outcome`s. That ends early after an error or a slow call.
+    """
+
+
 class Pool(ABC):
     """Calls one function, up to `size` times at once. Leaving a `with` block ends its workers."""
 
     size = 1
     running = 0  # calls that were submitted and have not come back from `wait`
+    _takes_bundles = False
 
     @property
     def free(self) -> int:

@@ -5,7 +5,6 @@ An executor would lose all its workers with one, and takes five times as long ov
 
 import contextlib
 import math
-import multiprocessing.connection
 import os
 import pickle
 import queue
@@ -15,56 +14,60 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import wait as wait_for
 from pathlib import Path
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-import loky.backend
-
-from . import guardian, inside
+from . import guardian
+from .inside import Outcome
+from .launch import launch
 from .options import Workers
-from .pool import EvaluationTimeout, Finished, Pool, WorkerDied
+from .pool import Bundle, EvaluationTimeout, Finished, Pool, WorkerDied
 from .shipping import Job, pack
 
 _SECONDS_TO_EXIT = 5.0
 
-_Reply: TypeAlias = tuple[bytes, bool] | None  # from `inside.serve`; None if the process has ended
-_Events: TypeAlias = "queue.SimpleQueue[tuple[_Worker, _Reply]]"
+# A worker, its replies, and what follows them: as `inside.serve` says, or "death"
+_Events: TypeAlias = "queue.SimpleQueue[tuple[_Worker, list[bytes], str]]"
+
+
+class _Errand(NamedTuple):
+    tag: Any
+    calls: bytes
+    is_bundle: bool
 
 
 class _Worker:
+    errand: _Errand
+
     def __init__(self, index: int, options: Workers, job: Job, events: _Events) -> None:
-        self.index, self.calls = index, 0
-        self.tag: Any = None
-        self.arguments = b""
+        self.index, self.errands = index, 0
         self.began = math.inf  # The time that it takes to start is not the evaluation's.
         self.ended = threading.Event()
-        context = loky.backend.get_context("loky")  # It does not import the user's script again.
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(
-            target=inside.serve,
-            args=(theirs, job.token),
-            env=options.environment(index),
-            daemon=True,
-        )
-        with theirs:
-            self.process.start()
+        self.process, self.connection = launch(options, index)
         threading.Thread(target=self._listen, args=(job, events), daemon=True).start()
 
     def _listen(self, job: Job, events: _Events) -> None:
-        connection, sentinel = self.connection, self.process.sentinel
+        connection, replies = self.connection, []
         with contextlib.suppress(OSError, EOFError):
             connection.send(job.packed)
-            while connection in multiprocessing.connection.wait([connection, sentinel]):
-                events.put((self, connection.recv()))
+            # On Windows, the pipe stays open if the process dies before it has taken its end.
+            has_started = connection in wait_for([*{connection, self.process.sentinel}])
+            while has_started:
+                reply, follows = connection.recv()
+                replies.append(reply)
+                if follows != "more":
+                    events.put((self, replies, follows))
+                    replies = []
         self.process.join()
         self.ended.set()
-        events.put((self, None))
+        events.put((self, replies, "death"))
 
     def begin(self) -> None:
         self.began = perf_counter()
-        self.calls += 1
-        self.connection.send_bytes(self.arguments)
+        self.errands += 1
+        self.connection.send_bytes(self.errand.calls)
 
     def stop(self, patience: float) -> None:
         """End the process, and whatever it started."""
@@ -94,6 +97,8 @@ class ProcessPool(Pool):
     ) -> None:
         self.size = options.size
         self._options, self._timeout = options, timeout
+        # These two are about single calls.
+        self._takes_bundles = timeout is None and options.restart_after is None
         self._job = Job(function, args, options.setup)
         self._workers: dict[int, _Worker] = {}  # started when they are first needed
         self._idle = list(reversed(range(self.size)))
@@ -101,8 +106,9 @@ class ProcessPool(Pool):
         self._guardian: subprocess.Popen[bytes] | None = None
 
     def _start(self, tag: Any, item: Any, *extra: Any) -> None:
-        arguments = pack((item, *extra))
-        self._assign(self._idle.pop(), tag, arguments)
+        is_bundle = isinstance(item, Bundle)
+        calls = pack([(each, *extra) for each in (item if is_bundle else [item])])
+        self._assign(self._idle.pop(), _Errand(tag, calls, is_bundle))
 
     def wait(self, seconds: float) -> Finished | None:
         deadline = perf_counter() + seconds
@@ -110,15 +116,15 @@ class ProcessPool(Pool):
             overdue, due = self._next_due()
             try:
                 patience = max(min(deadline, due) - perf_counter(), 0)
-                worker, reply = self._events.get(timeout=patience)
+                event = self._events.get(timeout=patience)
             except queue.Empty:
                 if overdue is None or perf_counter() < due:
                     break
                 self._dismiss(overdue, patience=0)
-                reason = f"the evaluation was stopped after {self._timeout:g} s"
-                return self._release(overdue, None, EvaluationTimeout(reason), self._timeout or 0)
-            if self._workers.get(worker.index) is worker and (done := self._hear(worker, reply)):
-                return done
+                error = EvaluationTimeout(f"the evaluation was stopped after {self._timeout:g} s")
+                return self._release(overdue, [(None, error, self._timeout or 0)])
+            if finished := self._hear(*event):
+                return finished
         return None
 
     def close(self) -> None:
@@ -134,45 +140,46 @@ class ProcessPool(Pool):
                 self._guardian.communicate()
                 self._guardian = None
 
-    def _assign(self, index: int, tag: Any, arguments: bytes) -> None:
+    def _assign(self, index: int, errand: _Errand) -> None:
         worker = self._workers.get(index)
         if worker is None:
             worker = self._workers[index] = _Worker(index, self._options, self._job, self._events)
             self._tell_guardian(worker.process.pid)
-        worker.tag, worker.arguments = tag, arguments
-        if worker.calls:  # A new one begins once it has loaded the job.
+        worker.errand = errand
+        if worker.errands:  # A new one begins once it has loaded the job.
             try:
                 worker.begin()
             except OSError:  # It has died while idle, which is no evaluation's fault.
                 self._dismiss(worker, patience=0)
-                self._assign(index, tag, arguments)
+                self._assign(index, errand)
 
-    def _hear(self, worker: _Worker, reply: _Reply) -> Finished | None:
-        if reply is None:
+    def _hear(self, worker: _Worker, replies: list[bytes], follows: str) -> Finished | None:
+        if self._workers.get(worker.index) is not worker:  # It has been dismissed.
+            return None
+        outcomes = [pickle.loads(reply) for reply in replies]
+        if follows == "end":
+            raise outcomes[-1][1]
+        if follows == "death":
             seconds = max(perf_counter() - worker.began, 0)
             self._dismiss(worker, patience=0)
             if worker.index in self._idle:
                 return None
-            return self._release(worker, None, WorkerDied(worker.cause_of_death()), seconds)
-        packed, is_fatal = reply
-        value, error, seconds = pickle.loads(packed)
-        if is_fatal:
-            raise error
-        if not worker.calls:
+            outcomes.append((None, WorkerDied(worker.cause_of_death()), seconds))
+        elif not worker.errands:
             with contextlib.suppress(OSError):  # Its death is the next thing to be heard.
                 worker.begin()
             return None
-        if worker.calls == self._options.restart_after:
+        elif worker.errands == self._options.restart_after:
             self._dismiss(worker, _SECONDS_TO_EXIT)
-        return self._release(worker, value, error, seconds)
+        return self._release(worker, outcomes)
 
-    def _release(
-        self, worker: _Worker, value: Any, error: Exception | None, seconds: float
-    ) -> Finished:
+    def _release(self, worker: _Worker, outcomes: list[Outcome]) -> Finished:
         worker.began = math.inf
         self._idle.append(worker.index)
         self.running -= 1
-        return Finished(worker.tag, value, error, seconds)
+        if worker.errand.is_bundle:
+            return Finished(worker.errand.tag, outcomes, None, 0.0)
+        return Finished(worker.errand.tag, *outcomes[0])
 
     def _next_due(self) -> tuple[_Worker | None, float]:
         if self._timeout is None:

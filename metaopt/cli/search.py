@@ -15,7 +15,7 @@ from .._loading import load_named
 from .._minimize import maximize, minimize
 from .._result import Result
 from .._space import Space
-from .._workers import Workers
+from .._workers.options import ProgramWorkers, Workers
 from . import program
 from .evaluations import EvaluationsFile
 from .space_file import read_space
@@ -43,7 +43,8 @@ def search(args: argparse.Namespace) -> int:
         else:
             fun = _program(args, space)
             # Even one runs in a worker, which takes the program with it if this process is killed.
-            workers = workers if args.scheduler else Workers(workers)
+            if args.scheduler is None:
+                workers = Workers(workers) if args.constraint else ProgramWorkers(workers)
             options["extra_args"] = lambda number, point: (number,)
             options["on_evaluation"] = lambda evaluation: None  # so that --csv can come later
         if args.csv is not None:

@@ -1,6 +1,7 @@
 """Worker processes, threads and executors."""
 
 import ctypes
+import itertools
 import math
 import multiprocessing
 import os
@@ -19,6 +20,7 @@ import pytest
 from objectives import BOX, Recorder, assert_same_run, compiled_sphere, sphere, wait_until
 
 import metaopt as mo
+from metaopt._workers.pool import Bundle
 from metaopt.algorithms import METHODS
 
 FIXED = [kind(pop_size=12) for name, kind in METHODS.items() if name != "auto"]
@@ -198,6 +200,73 @@ def test_trouble_costs_one_evaluation(kind):
     assert reason in failed.error
 
 
+@pytest.fixture
+def bundled(monkeypatch):
+    """The first coordinates of the points that travelled in a bundle, but not at its ends."""
+    inner, submit = [], mo.Pool.submit
+
+    def spy(pool, tag, item, *extra):
+        if isinstance(item, Bundle):
+            inner.extend(x[0] for x in item[1:-1])
+        submit(pool, tag, item, *extra)
+
+    monkeypatch.setattr(mo.Pool, "submit", spy)
+    return inner
+
+
+def count_to_1000(f, **options):
+    x0 = np.arange(1000.0)[:, None]
+    return mo.minimize(f, [(0, 999)], mo.GWO(1000), x0=x0, max_evals=1000, workers=2, **options)
+
+
+@pytest.mark.parametrize("kind", ["segfault", "exception"])
+def test_trouble_in_a_bundle_is_laid_to_its_point_and_repeats_no_other(kind, bundled, tmp_path):
+    trouble, seen, troubled = TROUBLES[kind][0], [], [500, 600, 700]
+
+    def f(x):
+        with (tmp_path / "log").open("a") as log:
+            log.write(f"{x[0]}\n")
+        return trouble() if x[0] in troubled else x[0]
+
+    count_to_1000(f, on_error="skip", on_evaluation=seen.append)
+    assert set(troubled) & set(bundled)
+    assert sorted(e.x[0] for e in seen if e.error) == troubled
+    assert all(e.fun == e.x[0] == e.number - 1 for e in seen if not e.error)
+    assert sorted(np.loadtxt(tmp_path / "log")) == list(range(1000))
+
+
+def test_a_slow_evaluation_in_a_bundle_is_reported_before_its_worker_goes_on(bundled):
+    def f(x):
+        began = time.time()
+        time.sleep(0.02 if 500 <= x[0] < 510 else 0)
+        return mo.Report(x[0], info=(os.getpid(), began))
+
+    slow = []
+
+    def note(evaluation):
+        if 500 <= evaluation.fun < 510:
+            slow.append((*evaluation.info, time.time()))
+
+    assert count_to_1000(f, on_evaluation=note).nfev == 1000
+    assert set(range(500, 510)) & set(bundled)
+    for (pid, _, reported), (next_pid, next_began, _) in itertools.pairwise(sorted(slow)):
+        assert pid != next_pid or reported <= next_began
+
+
+@pytest.mark.parametrize("how", ["fork", "shell"])
+def test_a_crash_is_noticed_though_the_workers_child_lives_on(how):
+    def crash(how):
+        if how == "shell":
+            os.system("sleep 600 &")
+        elif os.fork() == 0:
+            time.sleep(600)
+        os._exit(1)
+
+    with mo.open_pool(crash, mo.Workers(1)) as pool:
+        pool.submit(None, how)
+        assert isinstance(pool.wait(30).error, mo.WorkerDied)
+
+
 @pytest.mark.parametrize("asynchronous", [False, True])
 def test_an_error_is_raised_with_its_traceback_and_the_other_results(asynchronous):
     class Fussy(Exception):
@@ -273,21 +342,30 @@ import ctypes, os, subprocess, sys, metaopt as mo
 
 def hang(x):
     child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])
-    os.write(1, b"%d %d\\n" % (os.getpid(), child.pid))
+    os.system(f"echo {os.getpid()} {child.pid} >> pids")
     ctypes.PyDLL(None).sleep(60)  # with the GIL
 
 mo.minimize(hang, [(0, 1)], "gwo", workers=2)
 """
+SLEEPING_PROGRAM = [
+    *("-m", "metaopt", "run", "--space", "space.toml", "--method", "gwo", "--workers", "2", "--"),
+    *("sh", "-c", "sleep 60 & echo $PPID $$ $! >> pids; wait", "{x}"),
+]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_nothing_outlives_the_run(how):
+@pytest.mark.parametrize(
+    "arguments", [["-c", SLEEPER], SLEEPING_PROGRAM], ids=["python", "program"]
+)
+def test_nothing_outlives_the_run(arguments, how, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(Path(mo.__file__).parents[1])}
-    command = [sys.executable, "-c", SLEEPER]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as run:
-        pids = [int(pid) for _ in range(2) for pid in run.stdout.readline().split()]
+    (tmp_path / "space.toml").write_text("x = { low = 0, high = 1 }")
+    (log := tmp_path / "pids").touch()
+    with subprocess.Popen([sys.executable, *arguments], cwd=tmp_path, env=environment) as run:
+        wait_until(lambda: log.read_text().count("\n") == 2)
         run.send_signal(how)
-    assert len(pids) == 4
+    pids = list(map(int, log.read_text().split()))
+    assert len(pids) >= 4
     wait_until(lambda: all(map(gone, pids)))
 
 
