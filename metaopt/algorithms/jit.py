@@ -20,9 +20,10 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-from .pipeline import LinkOnly, LoadOnly
+from .pipeline import LinkOnly, LoadOnly, OptimizeOnce
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -56,7 +57,9 @@ def entry_point(
     add different signatures to one numba cache at once can corrupt it. Unless it `allocates`
     arrays, the function and its kernels run without reference counting.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
+    pipeline = Compiler if allocates else OptimizeOnce
+    options = {"nogil": True, "error_model": "numpy", "_nrt": allocates, "pipeline_class": pipeline}
+    dispatcher = numba.njit(**options)(function)
     _entry_points.add(dispatcher)
     if cache:
         _enable_cache(dispatcher, Path(inspect.getfile(function)).parent, variant, allocates)
