@@ -14,6 +14,8 @@ from numba.core import caching, codegen, compiler, compiler_machinery, config, i
 from numba.core.runtime import rtsys
 from numba.core.untyped_passes import ReconstructSSA
 
+_MOST_BLOCKS_INLINED = 40  # One huge function takes LLVM longer than its parts.
+
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
@@ -58,11 +60,23 @@ class _KernelLibrary(_Library):
 
 class _EntryLibrary(_Library):
     def _optimize_final_module(self) -> None:
+        self._drop_unused_arguments()
         tuning = llvm.create_pipeline_tuning_options(speed_level=config.OPT)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
         tuning.loop_unrolling = False  # It takes a quarter of LLVM's time, and gains nothing.
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
+
+    def _drop_unused_arguments(self) -> None:
+        """A state is passed as hundreds of numbers, of which a kernel needs few."""
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = "internal"  # which lets its arguments change
+                if len(list(function.blocks)) > _MOST_BLOCKS_INLINED:
+                    function.add_function_attribute("noinline")
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_dead_arg_elimination_pass()
+        passes.run(self._final_module, self._codegen._pass_builder())
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
