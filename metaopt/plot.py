@@ -7,6 +7,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
     from ._result import Result
 
@@ -48,7 +49,13 @@ def search_space(
     `x` and `y` are names or indices, by default the first two. With only `x`, or in one dimension,
     the vertical axis shows the value.
     """
-    ax = ax or new_axes()
+    if ax is None:
+        # Laid out once, with room for a title, since a layout at each draw is slow.
+        ax = search_space(result, x, y, new_axes(layout=None))
+        figure: Any = ax.figure
+        figure.tight_layout(rect=(0, 0, 1, 0.95))
+        figure.set_layout_engine(None)
+        return ax
     samples, space = result.samples, result.samples.space
     if x is None:
         others = [name for name in space.names if name != y]
@@ -79,7 +86,16 @@ def search_space(
             settings["ticks"] = range(len(scale.choices))
             settings["ticklabels"] = [literal(choice) for choice in scale.choices]
         ax.set(**{letter + key: value for key, value in settings.items()})
+        if scale.log:
+            _write_powers_plainly(getattr(ax, f"{letter}axis"))
     return ax
+
+
+def _write_powers_plainly(axis: "Axis") -> None:
+    """As 1e-03, since typesetting formulas would take longer than drawing the points."""
+    from matplotlib.ticker import LogFormatter
+
+    axis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
 
 
 def literal(text: object) -> str:
@@ -87,9 +103,9 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def new_axes() -> "Axes":
+def new_axes(layout: str | None = "constrained") -> "Axes":
     try:
         from matplotlib import pyplot
     except ImportError as error:
         raise ImportError('plots need matplotlib: run pip install ".[plot]" in a clone') from error
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(layout=layout)[1]

@@ -34,6 +34,14 @@ def test_the_search_space_shows_successes_failures_and_the_best():
     assert [label.get_text() for label in ax.get_yticklabels()] == ["relu", "tanh"]
 
 
+def test_long_labels_and_a_title_fit_the_figure():
+    space = {"lr": (0, 1), "loss": mo.Categorical(["sparse_categorical_crossentropy", "mse"])}
+    ax = mo.plot.search_space(mo.minimize(lambda p: p["lr"], space, "random", max_evals=20))
+    ax.set_title("A title")
+    ax.figure.canvas.draw()
+    assert all(ax.figure.bbox.contains(*corner) for corner in ax.get_tightbbox().corners())
+
+
 def test_one_parameter_is_drawn_against_the_value():
     r = mo.minimize(sphere, BOX, "gwo", max_evals=50)
     star = mo.plot.search_space(r, x=2).collections[-1]
