@@ -55,7 +55,12 @@ def optimize(
         loop = loop_for(objective, failures) if is_local and needs_no_records else None
         keeper = _checkpoint(objective, source, dispatcher, options, stack)
         callback = options.get("callback")
-        return Driver(source, dispatcher, loop, failures, callback, bar, keeper).finish()
+        try:
+            return Driver(source, dispatcher, loop, failures, callback, bar, keeper).finish()
+        except TypeError as error:
+            if options.get("extra_args") is None and (advice := objective.advice_on_arguments()):
+                error.add_note(advice)
+            raise
 
 
 def _objective(
@@ -107,7 +112,9 @@ def _run(objective: Objective, method: Method, options: Options, parallel: int) 
 def _source(run: Run, options: Options) -> Source:
     if (window := options.get("window")) is not None:
         return Window(run, whole_number("window", window, 1))
-    return Stream(run) if options.get("asynchronous") else Generations(run)
+    if options.get("asynchronous"):
+        return Stream(run)
+    return Generations(run, vectorized=options.get("vectorized", False))
 
 
 def _checkpoint(

@@ -29,6 +29,8 @@ def real_number(
     name: str, value: object, least: float = -math.inf, most: float = math.inf
 ) -> float:
     """`value` as a finite float between `least` and `most`."""
+    if type(value) is float and least < value < most:
+        return value
     if isinstance(value, bool) or not isinstance(value, (float, int, Real)):
         raise TypeError(f"{name} must be a number, got {value!r}")
     number = float(value)

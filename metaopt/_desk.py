@@ -6,27 +6,59 @@ others in the rows that are left. Until then it asks the method for more points 
 """
 
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final, TypeAlias
 
 import numpy as np
 
-from ._engine.ledger import UNLIMITED, Status, record_told
+from ._engine.ledger import Status, record_told
 from ._engine.seen import forget
 from ._engine.step import Batch, new_batch
 from ._run import Run
-from .algorithms.arrays import Floats
+from .algorithms.arrays import Floats, fields
 
-
-class Ticket(NamedTuple):
-    point: bytes
-    position: Floats
-    stage: int
-    batch: int  # the number of the batch that it was proposed for, or -1
-    row: int
+Place: TypeAlias = tuple[int, int, int]  # stage, batch and row; the last two are -1 if unasked
+# A plain tuple, because the garbage collector learns to skip those. Many instances of a class would
+# set off passes over the whole program's objects.
+Ticket: TypeAlias = tuple[bytes, Floats, Place]
+KEY: Final = 0
+POSITION: Final = 1
+PLACE: Final = 2
 
 
 def _key(point: Floats) -> bytes:
     return (point + 0.0).tobytes()  # The sum turns -0.0 into 0.0.
+
+
+class Pending:
+    """The tickets that were handed out, by their keys."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._oldest: dict[bytes, Ticket] = {}
+        self._repeats: dict[bytes, deque[Ticket]] = {}
+
+    def __iter__(self) -> Iterator[Ticket]:
+        for key, ticket in self._oldest.items():
+            yield from (ticket, *self._repeats.get(key, ()))
+
+    def extend(self, tickets: list[Ticket]) -> None:
+        for ticket in tickets:
+            if self._oldest.setdefault(key := ticket[KEY], ticket) is not ticket:
+                self._repeats.setdefault(key, deque()).append(ticket)
+        self.count += len(tickets)
+
+    def pop(self, key: bytes) -> Ticket | None:
+        if (ticket := self._oldest.get(key)) is None:
+            return None
+        if repeats := self._repeats.get(key):
+            self._oldest[key] = repeats.popleft()
+        else:
+            del self._oldest[key]
+            self._repeats.pop(key, None)
+        self.count -= 1
+        return ticket
 
 
 class Desk:
@@ -34,25 +66,23 @@ class Desk:
         self.run = run
         self.waiting: deque[Ticket] = deque()  # proposed, and not yet handed out
         self._proposed: set[bytes] = set()  # at least the points that are waiting
-        self.pending: dict[bytes, list[Ticket]] = {}
-        self.pending_count = 0
+        self.pending = Pending()
         self.arrived: deque[tuple[Ticket, float]] = deque()  # with scores; not yet passed on
         self.batch_number = 0
         self.issued = False  # whether the run's batch has had its tickets
 
     def outstanding(self) -> Floats:
-        return self._points([ticket for same in self.pending.values() for ticket in same])
+        return self._points(list(self.pending))
 
     def settle(self) -> Status:
         """Bring the run's status up to date, and return it."""
         run = self.run
-        if run.time_zero is not None:
-            run.read_clock()
+        run.follow_clock()
         if (status := run.status) is not Status.RUNNING:
             return status
-        if run.limits.max_time is not None and run.book["time_share"] >= 1:
+        if run.book.time_share >= 1:
             run.stop(Status.MAX_TIME)
-        elif self.pending or self.waiting or self._propose():
+        elif self.pending.count or self.waiting or self._propose():
             return status
         else:
             run.stop(run.status or Status.EXHAUSTED)
@@ -64,44 +94,39 @@ class Desk:
         if self.settle() == Status.RUNNING:
             if run.time_zero is None:
                 run.read_clock()
-            room = (run.limits.max_evals or UNLIMITED) - int(run.book["nfev"]) - self.pending_count
+            room = run.book.max_evals - run.book.nfev - self.pending.count
             if count is None:
                 if room > 0 and not self.waiting:
                     self._propose()
                 count = len(self.waiting)
-            while len(tickets) < min(count, room) and (self.waiting or self._propose()):
+            count = min(count, room)
+            while len(tickets) < count and (self.waiting or self._propose()):
                 tickets.append(self.waiting.popleft())
-        self.expect(tickets)
+        self.pending.extend(tickets)
         return self._points(tickets)
 
     def queue(self, tickets: list[Ticket]) -> None:
         if not self.waiting:
             self._proposed.clear()
         self.waiting.extend(tickets)
-        self._proposed.update([ticket.point for ticket in tickets])
-
-    def expect(self, tickets: list[Ticket]) -> None:
-        for ticket in tickets:
-            self.pending.setdefault(ticket.point, []).append(ticket)
-        self.pending_count += len(tickets)
+        self._proposed.update([ticket[KEY] for ticket in tickets])
 
     def move(self, old: Floats, new: Floats) -> None:
         """Expect the point `new` in place of the outstanding point `old`."""
-        ticket = self._redeem(old)
-        position = self.run.moved(ticket.position, old, new)
-        self.expect([ticket._replace(point=_key(new), position=position)])
+        _, position, place = self._redeem(old)
+        self.pending.extend([(_key(new), self.run.moved(position, old, new), place)])
 
     def take_in(self, points: Floats, values: Floats, violations: Floats) -> None:
         run = self.run
         for i in range(len(points)):
             point = points[i]
             ticket = self._redeem(point)
+            stage, batch, _ = ticket[PLACE]
             score = record_told(run.ledger, point, values.item(i), violations.item(i))
             # What an earlier stage asked for would pull a restart back to where that ended.
-            if ticket.stage == len(run.finished) and (ticket.batch >= 0 or run.stage.method.learns):
+            if stage == len(run.finished) and (batch >= 0 or run.stage.method.learns):
                 self.arrived.append((ticket, score))
-        if run.time_zero is not None:
-            run.read_clock()
+        run.follow_clock()
         is_first = True
         while 0 < len(rows := self._open_rows()) <= len(self.arrived):
             if is_first:  # No result belongs to a later batch, which has had no tickets yet.
@@ -109,33 +134,28 @@ class Desk:
             self._close_batch(rows)
             is_first = False
 
-    def release(self, point: Floats) -> Ticket | None:
-        """Stop expecting a point. Return its ticket, if it was outstanding."""
-        key = _key(point)
-        same = self.pending.get(key)
-        if not same:
-            return None
-        self.pending_count -= 1
-        return (same if len(same) > 1 else self.pending.pop(key)).pop(0)
+    def release(self, point: Floats) -> None:
+        """Stop expecting a point."""
+        self.pending.pop(_key(point))
 
     def _points(self, tickets: list[Ticket]) -> Floats:
-        joined = b"".join([ticket.point for ticket in tickets])
+        joined = b"".join([ticket[KEY] for ticket in tickets])
         return np.frombuffer(joined).reshape(len(tickets), len(self.run.space.scales))
 
     def _redeem(self, point: Floats) -> Ticket:
-        if outstanding := self.release(point):
-            return outstanding
         key = _key(point)
+        if outstanding := self.pending.pop(key):
+            return outstanding
         # It may be what was about to be handed out, as when a run is replayed.
         if not self.issued:
             self._propose()
         for index, ticket in enumerate(self.waiting if key in self._proposed else ()):
-            if ticket.point == key:
+            if ticket[KEY] == key:
                 del self.waiting[index]
                 return ticket
         run = self.run
         run.note_seen(point)
-        return Ticket(key, run.locate(point[None])[0], len(run.finished), -1, -1)
+        return key, run.locate(point[None])[0], (len(run.finished), -1, -1)
 
     def _propose(self) -> bool:
         """Add tickets to those that are waiting, and return whether there were any."""
@@ -150,50 +170,50 @@ class Desk:
             self.arrived.clear()
             self.batch_number += 1
             extra = None
-        batch = extra or run.batch
-        rows = batch.rows[0]
-        first, last = int(rows["evaluated"]), int(rows["filled"]) if end else 0
+        batch, rows = (extra, fields(extra.rows)) if extra else (run.batch, run.rows)
+        first, last = rows.evaluated, rows.filled if end else 0
         positions, points = batch.positions[first:last].copy(), batch.points[first:last] + 0.0
-        place = len(run.finished), self.batch_number
+        stage, number = len(run.finished), self.batch_number
         new = range(len(points))
-        self.queue([Ticket(points[i].tobytes(), positions[i], *place, first + i) for i in new])
+        self.queue([(points[i].tobytes(), positions[i], (stage, number, first + i)) for i in new])
         self.issued = True
         return end > 0
 
     def _open_rows(self) -> range:
-        asked, _, evaluated, _ = self.run.batch.rows.item()
-        return range(evaluated, asked)
+        return range(self.run.rows.evaluated, self.run.rows.asked)
 
     def _put_in_order(self, rows: range) -> None:
         """Bring a result for each of the rows to the front of those that have arrived."""
         placed: dict[int, tuple[Ticket, float]] = {}
         spare: deque[tuple[Ticket, float]] = deque()
-        for result in self.arrived:
-            ticket = result[0]
-            in_place = ticket.batch == self.batch_number and ticket.row in rows
-            if in_place and ticket.row not in placed:
-                placed[ticket.row] = result
+        for ticket, score in self.arrived:
+            _, batch, row = ticket[PLACE]
+            if batch == self.batch_number and row in rows and row not in placed:
+                placed[row] = ticket, score
             else:
-                spare.append(result)
+                spare.append((ticket, score))
         self.arrived = deque([placed.get(row) or spare.popleft() for row in rows]) + spare
 
     def _close_batch(self, rows: range) -> None:
         """Tell the method its batch."""
         batch, results = self.run.batch, [self.arrived.popleft() for _ in rows]
-        batch.positions[rows.start : rows.stop] = [ticket.position for ticket, _ in results]
+        batch.positions[rows.start : rows.stop] = [ticket[POSITION] for ticket, _ in results]
         batch.scores[rows.start : rows.stop] = [score for _, score in results]
-        batch.rows["evaluated"] = batch.rows["recorded"] = rows.stop
+        self.run.rows.evaluated = self.run.rows.recorded = rows.stop
         self.batch_number += 1
-        if self.run.stage.method.learns:
+        if self.waiting and self.run.stage.method.learns:
             self._withdraw_waiting()
         self._advance(None)
 
     def _withdraw_waiting(self) -> None:
         """Drop proposals that the method would no longer make. Starting points stay."""
-        run = self.run
-        starts = {_key(start) for start in run.search.starts} if self.waiting else set()
-        dropped = [ticket for ticket in self.waiting if ticket.point not in starts]
-        self.waiting = deque(ticket for ticket in self.waiting if ticket.point in starts)
+        run, starts = self.run, self._starts
+        dropped = [ticket for ticket in self.waiting if ticket[KEY] not in starts]
+        self.waiting = deque(ticket for ticket in self.waiting if ticket[KEY] in starts)
         if dropped and len(run.search.seen.table):
             for point in self._points(dropped).copy():
                 forget(run.search.seen, point)
+
+    @cached_property
+    def _starts(self) -> set[bytes]:
+        return {_key(start) for start in self.run.search.starts}

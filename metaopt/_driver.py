@@ -67,14 +67,14 @@ class Driver:
             self.loop.prepare(run)
         run.read_clock()
         while end:
-            iteration = run.book["nit"] + 1 if self.callback else UNLIMITED
+            iteration = run.book.nit + 1 if self.callback else UNLIMITED
             self._work(end, seconds, iteration)
             run.read_clock()
             end = self._advance()
             self.bar.update()
             if self.failures.hopeless:
                 end = self._give_up_unless_one_succeeds()
-            if run.book["nit"] >= iteration and self._callback_stops() and end:
+            if run.book.nit >= iteration and self._callback_stops() and end:
                 run.stop(Status.CALLBACK)
                 break
             if self.checkpoint:
@@ -93,7 +93,7 @@ class Driver:
         # The loop knows nothing of results that a checkpoint holds, so it stops short of them.
         reserved = next(iter(self.source.early.values())).nit if self.source.early else UNLIMITED
         wants_threads = pool.size > 1 and not self._cheap
-        if self.loop is None or pool.running or wants_threads or run.book["nit"] >= reserved:
+        if self.loop is None or pool.running or wants_threads or run.book.nit >= reserved:
             self.dispatcher.work(seconds, last_iteration)
             self._cheap = self.dispatcher.quickest < _WORTH_A_THREAD_SECONDS
             return
@@ -115,7 +115,7 @@ class Driver:
         end, first = self._wait_for_workers(), self.failures.first
         if self.failures.hopeless and first is not None:
             first.add_note(
-                f"The run was stopped because all of its {self.run.book['nfev']:,} evaluations "
+                f"The run was stopped because all of its {self.run.book.nfev:,} evaluations "
                 "failed. This is the first error."
             )
             raise first

@@ -65,6 +65,8 @@ class Optimizer:
     @property
     def result(self) -> Result:
         self._desk.settle()
+        if self._run.time_zero is not None:
+            self._run.read_clock()
         return self._run.result()
 
     @property

@@ -13,18 +13,17 @@ class ProgressBar:
     """Shown if `wanted`; if that is None, on a terminal or in a notebook once the run lasts."""
 
     def __init__(self, run: Run, wanted: bool | None) -> None:
-        self._run = run
+        self._run, self._wanted = run, wanted
         self._bar: Any = None
         self._delay = 0.0 if wanted else _QUIET_SECONDS
-        self._enabled = someone_is_watching() if wanted is None else wanted
 
     def update(self) -> None:
-        run = self._run
-        if not self._enabled or run.elapsed < self._delay:
+        run, wanted = self._run, self._wanted
+        if run.elapsed < self._delay or not (someone_is_watching() if wanted is None else wanted):
             return
         # Without a limit on evaluations or iterations, the bar only counts.
         by_iteration = run.limits.max_evals is None and run.limits.max_iter is not None
-        count = int(run.book["nit" if by_iteration else "nfev"])
+        count = run.book.nit if by_iteration else run.book.nfev
         if self._bar is None:
             from tqdm import tqdm
 
@@ -38,7 +37,7 @@ class ProgressBar:
                 miniters=0,
                 smoothing=0,  # Updates with no new evaluation would inflate a recent rate.
             )
-        if not math.isnan(best := run.book["best_value"]):
+        if not math.isnan(best := run.book.best_value):
             self._bar.set_postfix_str(f"best {best:.6g}", refresh=False)
         self._bar.update(count - self._bar.n)
 

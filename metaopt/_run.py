@@ -3,11 +3,9 @@
 import dataclasses
 import math
 import time
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 
 from ._checks import real_number, switch, whole_number
@@ -17,7 +15,7 @@ from ._engine.seen import new_seen, remember, with_room
 from ._result import History, Result, Samples
 from ._space import Space
 from .algorithms import Method, Outcome, Stage, Task
-from .algorithms.arrays import Floats
+from .algorithms.arrays import Floats, fields
 from .algorithms.method import INFEASIBLE, MAX_POPULATION
 from .algorithms.rng import new_rng
 
@@ -26,7 +24,6 @@ MAX_BATCH_NUMBERS = 50_000_000  # population times dimensions
 Seed: TypeAlias = int | np.random.Generator | None
 
 _STATUSES = tuple(Status)
-_state_types: dict[Any, Any] = {}
 
 
 @dataclass
@@ -94,9 +91,9 @@ class Run:
         if len(starts) > most_points(width):
             raise ValueError(f"x0 may have {most_points(width):,} points, got {len(starts):,}")
         seen = new_seen(width, enabled=space.can_repeat and not noisy)
-        self.search = step.new_search(space.domain, new_rng(_generator(seed)), seen, starts)
+        self.search = step.new_search(space.domain, new_rng(_checked_seed(seed)), seen, starts)
         self.ledger = new_ledger(width, sign=-1.0 if switch("maximize", maximize) else 1.0)
-        self.book, self._status = self.ledger.book[0], self.ledger.book["status"]
+        self.book = fields(self.ledger.book)
         self.finished: list[Outcome] = []
         self.time_zero: float | None = None
         self.elapsed = 0.0
@@ -107,49 +104,42 @@ class Run:
 
     def set_limits(self, limits: Limits) -> None:
         self.limits, book = limits, self.book
-        book["max_evals"] = limits.max_evals or UNLIMITED
-        book["max_iter"] = limits.max_iter or UNLIMITED
-        book["timed"] = limits.max_time is not None
-        book["time_share"] = self.elapsed / (limits.max_time or math.inf)
-        book["target_score"] = -math.inf
+        book.max_evals = limits.max_evals or UNLIMITED
+        book.max_iter = limits.max_iter or UNLIMITED
+        book.timed = limits.max_time is not None
+        book.time_share = self.elapsed / (limits.max_time or math.inf)
+        book.target_score = -math.inf
         if limits.target is not None:
-            book["target_score"] = score_of(book["sign"] * limits.target, 0.0)
+            book.target_score = score_of(book.sign * limits.target, 0.0)
 
     @property
     def status(self) -> Status:
-        return _STATUSES[int(self._status.item())]  # NumPy is slow to compare with an enum.
+        return _STATUSES[self.book.status]  # type: ignore[no-any-return]
 
     @property
     def left_in_stage(self) -> int:
         """The evaluations that the budget still allows the current stage."""
         book = self.book
-        end = min(int(book["max_evals"]), int(book["stage_start"]) + int(book["stage_evals"]))
-        return end - int(book["nfev"])
+        return int(min(book.max_evals, book.stage_start + book.stage_evals) - book.nfev)
 
     @property
     def evaluated(self) -> int:
         """Evaluations so far, with the rows that are yet to be recorded."""
-        rows = self.batch.rows[0]
-        return int(self.book["nfev"] + rows["evaluated"] - rows["recorded"])
+        return int(self.book.nfev + self.rows.evaluated - self.rows.recorded)
 
     @property
     def parts(self) -> tuple[Any, ...]:
-        """The arguments of `step`."""
+        """The arguments of a step."""
         return self.state, self.search, self.ledger, self.batch
 
-    def counters(self) -> tuple[Any, Any]:
-        """The batch's evaluated rows and the iterations, as views that are quicker than NumPy's."""
-        return self.batch.rows["evaluated"].data, self.ledger.book["nit"].data
-
     def stop(self, status: Status) -> None:
-        self.book["status"] = int(status)
+        self.book.status = status
 
     def abort(self, status: Status) -> None:
         """Stop after an exception, keeping the rows that were evaluated before it."""
         self.stop(status)
         self.read_clock()
-        rows = self.batch.rows[0]
-        if rows["recorded"] < rows["evaluated"]:
+        if self.rows.recorded < self.rows.evaluated:
             self.advance()
 
     def advance(self, batch: step.Batch | None = None) -> int:
@@ -159,7 +149,7 @@ class Run:
         unless its stage is over: then the points are in the new stage's `self.batch`.
         """
         while True:
-            end = self.step(self.state, self.search, self.ledger, batch or self.batch)
+            end = self.stepper.advance(self.state, self.search, self.ledger, batch or self.batch)
             if end >= 0:
                 return end
             if end == step.NEEDS_ROOM:
@@ -178,9 +168,14 @@ class Run:
                 self.time_zero = now - self.elapsed
             self.elapsed = now - self.time_zero
             if self.limits.max_time is not None:
-                self.book["time_share"] = self.elapsed / self.limits.max_time
+                self.book.time_share = self.elapsed / self.limits.max_time
             if not is_running:
                 self.time_zero = None
+
+    def follow_clock(self) -> None:
+        """`read_clock`, only if it is running and the run depends on it or has ended."""
+        if self.time_zero is not None and (self.book.timed or self.book.status):
+            self.read_clock()
 
     def catch_up_clock(self, elapsed: float) -> None:
         """Count the time that an earlier call had used when it made a replayed evaluation."""
@@ -213,34 +208,38 @@ class Run:
 
     def result(self) -> Result:
         book, ledger = self.book, self.ledger
-        nfev = int(book["nfev"])
-        history = ledger.history[: book["history_rows"]]
-        if len(history) and history[-1, 0] < nfev:
-            history = np.concatenate([history, [[nfev, history[-1, 1]]]])
-        spent: Counter[str] = Counter()
-        for outcome in self.finished:
-            spent[outcome.method.name] += outcome.nfev
-        spent[self.stage.method.name] += nfev - int(book["stage_start"])
-        found = book["best_score"] < math.inf
+        spent: dict[str, int] = {}
+        stages = [(outcome.method.name, outcome.nfev) for outcome in self.finished]
+        for name, nfev in [*stages, (self.stage.method.name, book.nfev - book.stage_start)]:
+            spent[name] = spent.get(name, 0) + nfev
+        found = book.best_score < math.inf
         return Result(
             x=self.space.present_one(ledger.best) if found else None,
-            fun=float(book["best_value"]),
-            violation=float(book["best_violation"]),
-            nfev=nfev,
-            nit=int(book["nit"]),
-            nfailed=int(book["nfailed"]),
+            fun=book.best_value,
+            violation=book.best_violation,
+            nfev=book.nfev,
+            nit=book.nit,
+            nfailed=book.nfailed,
             status=self.status,
             method=self.method.name,
             stages=tuple(spent.items()),
             elapsed=self.elapsed,
-            history=History(history[:, 0].astype(np.int64), history[:, 1].copy()),
-            samples=Samples(self.space, ledger.samples[: book["sample_rows"]]),
+            history=self._history(),
+            samples=Samples(self.space, ledger.samples[: book.sample_rows]),
             first_error=self.first_error,
         )
 
+    def _history(self) -> History:
+        book = self.book
+        rows = self.ledger.history[: book.history_rows]
+        if len(rows) and rows[-1, 0] < book.nfev:
+            rows = np.concatenate([rows, rows[-1:]])
+            rows[-1, 0] = book.nfev
+        return History(rows[:, 0].astype(np.int64), rows[:, 1].copy())
+
     def _task(self) -> Task:
         book, search, limits = self.book, self.search, self.limits
-        now, nfev, best_score = search.scalars[0], int(book["nfev"]), float(book["best_score"])
+        now, nfev, best_score = search.scalars[0], book.nfev, book.best_score
         known = search.known[: now["known"]].copy()
         scores = known[:, 0]
         # Ask and tell do not announce constraints.
@@ -248,7 +247,7 @@ class Run:
         return Task(
             domain=self.space.domain,
             max_evals=limits.max_evals and max(limits.max_evals - nfev, 1),
-            max_iter=limits.max_iter and max(limits.max_iter - int(book["nit"]), 1),
+            max_iter=limits.max_iter and max(limits.max_iter - book.nit, 1),
             starts=self.locate(search.starts[now["starts_used"] :]),
             noisy=self.noisy,
             constrained=self.constrained or met_some,
@@ -271,8 +270,8 @@ class Run:
         """What the current stage has come to."""
         return Outcome(
             self.stage.method,
-            nfev=int(self.book["nfev"] - self.book["stage_start"]),
-            score=float(self.search.scalars["stage_score"][0]),
+            nfev=self.book.nfev - self.book.stage_start,
+            score=self.search.scalars["stage_score"].item(),
             position=self.search.stage_best.copy(),
         )
 
@@ -301,36 +300,21 @@ class Run:
         self.stage, self.task = stage, task
         self.set_state(method.start(task))
         self.batch = step.new_batch(self.space.domain, rows)
-        self.book["stage_start"] = self.book["nfev"]
-        self.book["stage_evals"] = stage.max_evals or UNLIMITED
+        self.rows = fields(self.batch.rows)
+        self.book.stage_start = self.book.nfev
+        self.book.stage_evals = stage.max_evals or UNLIMITED
         self.search.scalars["stage_score"] = math.inf
 
     def set_state(self, state: tuple[Any, ...]) -> None:
         kind = type(self.stage.method)
-        self.state, self.step = state, step.stepper(kind.ask, kind.tell, _type_of(state))
+        self.state, self.stepper = state, step.stepper(kind.ask, kind.tell, state)
 
 
-def _type_of(state: tuple[Any, ...]) -> Any:
-    """`numba.typeof`, which would take a third of a small run, remembered."""
-    outline = _outline(state)
-    if outline not in _state_types:
-        _state_types[outline] = numba.typeof(state)
-    return _state_types[outline]
-
-
-def _outline(value: Any) -> Any:
-    if type(value) is np.ndarray:
-        return value.dtype, value.ndim, value.flags.num
-    if isinstance(value, tuple):
-        return type(value), *map(_outline, value)
-    return type(value) if type(value) in (bool, int, float) else numba.typeof(value)
-
-
-def _generator(seed: Seed) -> np.random.Generator:
+def _checked_seed(seed: Seed) -> Seed:
     if seed is None or isinstance(seed, np.random.Generator):
-        return np.random.default_rng(seed)
+        return seed
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer):
         raise TypeError(f"seed must be an int, a numpy.random.Generator or None, got {seed!r}")
     if seed < 0:
         raise ValueError(f"seed must not be negative, got {seed}")
-    return np.random.default_rng(seed)
+    return seed

@@ -1,5 +1,6 @@
 """A user's space, checked, and the translation between its values and the kernels' points."""
 
+import functools
 import graphlib
 import itertools
 import math
@@ -26,23 +27,30 @@ class Space:
 
     def __init__(self, space: SpaceLike) -> None:
         self.named = isinstance(space, Mapping)
-        entries = _entries(space)
-        conditions = {key: _conditions(key, entries, self.named) for key in entries}
+        entries = _entries(space, self.named)
+        conditions = _conditions(entries, self.named)
         if self.named:
             _check_listed(entries, conditions)
-        self._keys = _parents_first(conditions)
-        self._columns = {key: column for column, key in enumerate(self._keys)}
         self.names = list(entries)  # in the user's order
+        self._keys = _parents_first(self.names, conditions) if conditions else self.names
+        self._columns = {key: column for column, key in enumerate(self._keys)}
         self.scales = [scale_of(_label(k), entries[k], named=self.named) for k in self._keys]
-        self._parents = [self._numbered(key, conditions[key]) for key in self._keys]
-        self._layout = [(k, self._columns[k], self.scales[self._columns[k]]) for k in self.names]
+        self._parents = [
+            self._numbered(key, conditions[key]) if key in conditions else {} for key in self._keys
+        ]
         self.domain = _domain(self.scales, self._parents)
 
     @property
     def can_repeat(self) -> bool:
         """Whether some points have no continuous part, and so could come up again."""
-        pairs = zip(self.scales, self._parents, strict=True)
-        return all(scale.levels or parents for scale, parents in pairs)
+        return not self.domain.is_box and all(
+            scale.levels or parents
+            for scale, parents in zip(self.scales, self._parents, strict=True)
+        )
+
+    @functools.cached_property
+    def _layout(self) -> list[tuple[Any, int, Scale]]:
+        return [(key, self._columns[key], self.scales[self._columns[key]]) for key in self.names]
 
     def column(self, name: str | int) -> int:
         """Where a parameter stands in a point."""
@@ -77,12 +85,8 @@ class Space:
     def _from_arrays(self, given: Any) -> Floats:
         points = np.array(given, dtype=float, order="C")
         width = len(self.scales)
-        # In one dimension, a flat list can only be several points.
-        if points.ndim > 2 or (points.size and points.shape[-1:] != (width,) and width > 1):
-            raise ValueError(f"expected points of {width} numbers, got shape {points.shape}")
-        if points.ndim == 2 and points.shape[1] != width and points.size:
-            raise ValueError(f"expected points of one number, got shape {points.shape}")
-        points = points.reshape(-1, width)
+        if points.shape[1:] != (width,):
+            points = _as_rows(points, width)
         domain = self.domain
         if not (domain.is_box and are_within(points, domain.lower, domain.upper)):
             for point in points:
@@ -128,6 +132,15 @@ class Space:
         return numbered
 
 
+def _as_rows(points: Floats, width: int) -> Floats:
+    # In one dimension, a flat list can only be several points.
+    if points.ndim > 2 or (points.size and points.shape[-1:] != (width,) and width > 1):
+        raise ValueError(f"expected points of {width} numbers, got shape {points.shape}")
+    if points.ndim == 2 and points.size:
+        raise ValueError(f"expected points of one number, got shape {points.shape}")
+    return points.reshape(-1, width)
+
+
 def _tuples(choices: Iterable[Any]) -> list[tuple[Any, ...]]:
     return [choice for choice in choices if isinstance(choice, tuple)]
 
@@ -136,17 +149,13 @@ def _label(key: object) -> str:
     return f'space["{key}"]' if isinstance(key, str) else f"space[{key}]"
 
 
-def _entries(space: SpaceLike) -> dict[Any, Any]:
-    if hasattr(space, "lb") and hasattr(space, "ub"):  # SciPy's Bounds, without importing SciPy
-        space = np.column_stack(np.broadcast_arrays(space.lb, space.ub))
-    if isinstance(space, str) or not isinstance(space, Iterable):
-        raise TypeError(f"space must be a list of (low, high) pairs or a dict, got {space!r}")
-    if not isinstance(space, Mapping | Sequence | np.ndarray):
-        space = list(itertools.islice(space, MAX_PARAMETERS + 1))
+def _entries(space: SpaceLike, named: bool) -> dict[Any, Any]:
+    if not (named or isinstance(space, list)):
+        space = _as_list(space)
     if not 0 < len(space) <= MAX_PARAMETERS:
         count = "more" if len(space) else 0
         raise ValueError(f"space must have 1 to {MAX_PARAMETERS:,} parameters, got {count}")
-    if isinstance(space, Mapping):
+    if named:
         for key in space:
             if not isinstance(key, str):
                 raise TypeError(f"space: a parameter's name must be a string, got {key!r}")
@@ -154,17 +163,29 @@ def _entries(space: SpaceLike) -> dict[Any, Any]:
     return {i: e.tolist() if isinstance(e, np.ndarray) else e for i, e in enumerate(space)}
 
 
-def _conditions(key: Any, entries: Mapping[Any, Any], named: bool) -> Mapping[str, Any]:
-    when = getattr(entries[key], "when", None)
-    if when is None:
-        return {}
-    if not named:
-        raise TypeError(f"{_label(key)}: when= needs a dict of named parameters as the space")
-    if not isinstance(when, Mapping):
-        raise TypeError(f"{_label(key)}: when must look like {{'parent': [1, 2]}}, got {when!r}")
-    for parent in when.keys() - entries.keys():
-        one_of(f"{_label(key)}: a parent in when", parent, entries)
-    return when
+def _as_list(space: SpaceLike) -> list[Any]:
+    if hasattr(space, "lb") and hasattr(space, "ub"):  # SciPy's Bounds, without importing SciPy
+        space = np.column_stack(np.broadcast_arrays(space.lb, space.ub))
+    if isinstance(space, str) or not isinstance(space, Iterable):
+        raise TypeError(f"space must be a list of (low, high) pairs or a dict, got {space!r}")
+    return list(itertools.islice(space, MAX_PARAMETERS + 1))
+
+
+def _conditions(entries: Mapping[Any, Any], named: bool) -> dict[Any, Mapping[str, Any]]:
+    """The `when` of each parameter that has one."""
+    conditions = {}
+    for key, entry in entries.items():
+        if (when := getattr(entry, "when", None)) is None:
+            continue
+        label = _label(key)
+        if not named:
+            raise TypeError(f"{label}: when= needs a dict of named parameters as the space")
+        if not isinstance(when, Mapping):
+            raise TypeError(f"{label}: when must look like {{'parent': [1, 2]}}, got {when!r}")
+        for parent in when.keys() - entries.keys():
+            one_of(f"{label}: a parent in when", parent, entries)
+        conditions[key] = when
+    return conditions
 
 
 def _check_listed(entries: Mapping[Any, Any], conditions: Mapping[Any, Mapping[str, Any]]) -> None:
@@ -178,27 +199,28 @@ def _check_listed(entries: Mapping[Any, Any], conditions: Mapping[Any, Mapping[s
         )
 
 
-def _parents_first(conditions: Mapping[Any, Mapping[str, Any]]) -> list[Any]:
-    if not any(conditions.values()):
-        return list(conditions)
+def _parents_first(names: list[Any], conditions: Mapping[Any, Mapping[str, Any]]) -> list[Any]:
+    parents = {name: conditions.get(name, ()) for name in names}
     try:
-        return list(graphlib.TopologicalSorter(conditions).static_order())
+        return list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError as error:
         circle = " -> ".join(error.args[1])
         raise ValueError(f"space: the when= conditions form a circle: {circle}") from None
 
 
 def _domain(scales: Sequence[Scale], parents: Sequence[Mapping[int, list[float]]]) -> Domain:
-    bounds: list[tuple[float, float]] = []
+    lower: list[float] = []
     conditions: list[tuple[int, float]] = []
-    rows = []
+    upper, rows, is_box = [], [], True
     for s, when in zip(scales, parents, strict=True):
-        axis, first = len(bounds) if s.levels != 1 else -1, len(conditions)
+        axis, first = len(lower) if s.levels != 1 else -1, len(conditions)
         if axis >= 0:
-            bounds.append((-1.0, 1.0) if s.scaled else (s.low, s.high))
-        conditions += [(parent, number) for parent in when for number in when[parent]]
+            lower.append(-1.0 if s.scaled else s.low)
+            upper.append(1.0 if s.scaled else s.high)
+        is_box &= axis >= 0 and not s.scaled
+        for parent, numbers in when.items():
+            conditions += [(parent, number) for number in numbers]
         values = (s.low, s.high, s.step, s.levels, s.rounding, *s.edges())
         rows.append((axis, *values, first, len(conditions), s.scaled, s.log, bool(s.choices)))
-    is_box = len(bounds) == len(scales) and not any(s.scaled for s in scales)
-    lower, upper = np.array(bounds or [(-1.0, 1.0)]).T.copy()  # Methods need one axis at least.
-    return Domain(lower, upper, np.array(rows, PARAMETER), np.array(conditions, CONDITION), is_box)
+    box = np.array(lower or [-1.0]), np.array(upper or [1.0])  # Methods need one axis at least.
+    return Domain(*box, np.array(rows, PARAMETER), np.array(conditions, CONDITION), is_box)

@@ -71,12 +71,11 @@ class Checkpoint:
 
     def keep_slow_rows(self, seconds: float) -> None:
         """Keep those of a loop's last rows that may have been slow, as its slice took `seconds`."""
-        run, batch = self._run, self._run.batch
-        recorded, end = int(batch.rows["recorded"][0]), int(batch.rows["evaluated"][0])
-        for i in range(max(recorded, end - int(seconds / SLOW_SECONDS)), end):
+        run, batch, end = self._run, self._run.batch, self._run.rows.evaluated
+        for i in range(max(run.rows.recorded, end - int(seconds / SLOW_SECONDS)), end):
             outcome = float(batch.values[i]), float(batch.violations[i]), SLOW_SECONDS
             entry = Entry(run.evaluated - (end - 1 - i), batch.points[i], *outcome)
-            self.keep(entry._replace(nit=int(run.book["nit"]), elapsed=run.elapsed + seconds))
+            self.keep(entry._replace(nit=run.book.nit, elapsed=run.elapsed + seconds))
 
     def save_if_due(self) -> None:
         if perf_counter() >= self._due and self._finished != self._saved_at:

@@ -21,7 +21,7 @@ def describe(run: Run, **more: Any) -> dict[str, Any]:
     problem = {
         "space": describe_space(run.space),
         "method": describe_method(run.method),
-        "direction": "maximize" if run.book["sign"] < 0 else "minimize",
+        "direction": "maximize" if run.book.sign < 0 else "minimize",
         "noisy": run.noisy,
         **more,
     }

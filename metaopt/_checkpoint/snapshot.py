@@ -28,8 +28,8 @@ def capture_run(run: Run) -> dict[str, Any]:
         "elapsed": run.elapsed,
         "first_error": run.first_error,
         "ledger": ledger._replace(
-            history=ledger.history[: book["history_rows"]],
-            samples=ledger.samples[: book["sample_rows"]],
+            history=ledger.history[: book.history_rows],
+            samples=ledger.samples[: book.sample_rows],
         ),
         "search": {**run.search._asdict(), "domain": None},
         "finished": run.finished,
@@ -82,10 +82,9 @@ def layout_of(state: Any) -> Any:
 
 
 def capture_desk(desk: Desk) -> dict[str, Any]:
-    pending = [ticket for same in desk.pending.values() for ticket in same]
     return {
         "waiting": _table(list(desk.waiting)),
-        "pending": _table(pending),
+        "pending": _table(list(desk.pending)),
         "arrived": _table([ticket for ticket, _ in desk.arrived]),
         "scores": np.array([score for _, score in desk.arrived]),
         "batch_number": desk.batch_number,
@@ -94,27 +93,27 @@ def capture_desk(desk: Desk) -> dict[str, Any]:
 
 
 def restore_desk(desk: Desk, saved: dict[str, Any], same_stage: bool) -> None:
-    desk.expect(_tickets(saved["pending"]))
+    desk.pending.extend(_tickets(saved["pending"]))
     review_limits(desk.run.ledger)
     desk.batch_number = saved["batch_number"]
     if same_stage:
         desk.queue(_tickets(saved["waiting"]))
         desk.arrived = deque(zip(_tickets(saved["arrived"]), saved["scores"].tolist(), strict=True))
         # A run that had stopped has no batch, and asks for one if it is extended.
-        desk.issued = saved["issued"] and bool(desk.run.batch.rows["asked"][0])
+        desk.issued = saved["issued"] and desk.run.rows.asked > 0
 
 
 def _table(tickets: list[Ticket]) -> dict[str, Any]:
     return {
-        "points": np.array([np.frombuffer(ticket.point) for ticket in tickets]),
-        "positions": np.array([ticket.position for ticket in tickets]),
-        "places": np.array([(ticket.stage, ticket.batch, ticket.row) for ticket in tickets]),
+        "points": np.array([np.frombuffer(key) for key, _, _ in tickets]),
+        "positions": np.array([position for _, position, _ in tickets]),
+        "places": np.array([place for _, _, place in tickets]),
     }
 
 
 def _tickets(table: dict[str, Any]) -> list[Ticket]:
     rows = zip(table["points"], table["positions"], table["places"].tolist(), strict=True)
-    return [Ticket(point.tobytes(), position, *place) for point, position, place in rows]
+    return [(point.tobytes(), position, tuple(place)) for point, position, place in rows]
 
 
 def _copy_fields(source: Any, target: Any) -> None:
@@ -149,10 +148,10 @@ def _begin_stage_again(run: Run, batch: dict[str, Any]) -> None:
         record_told(run.ledger, batch["points"][i], batch["values"][i], batch["violations"][i])
     warnings.warn(
         f"the method {stage.method.name!r} has changed since the checkpoint was written, so it "
-        f"starts again from the best of the {book['nfev']:,} evaluations so far",
+        f"starts again from the best of the {book.nfev:,} evaluations so far",
         stacklevel=2,
     )
-    if book["best_score"] < np.inf:
+    if book.best_score < np.inf:
         run.search = run.search._replace(starts=run.ledger.best[None].copy())
         run.search.scalars["starts_used"] = 0
     outcome = run.outcome()

@@ -38,30 +38,34 @@ class Ledger(NamedTuple):
     samples: Floats  # rows of (evaluations, value, *point), ever sparser and never rewritten
 
 
+_BLANK_BOOK = scalars(
+    sign=1.0,  # -1 when maximising
+    max_evals=UNLIMITED,
+    max_iter=UNLIMITED,
+    target_score=-math.inf,
+    timed=False,  # whether there is a time limit, and how much of it is used
+    time_share=0.0,
+    status=0,
+    nfev=0,
+    nit=0,
+    nfailed=0,
+    best_score=math.inf,
+    best_value=math.nan,
+    best_violation=0.0,
+    history_rows=0,
+    next_history_row=0,
+    sample_rows=0,
+    next_sample=0,
+    sample_density=0,
+    stage_start=0,
+    stage_evals=UNLIMITED,
+)
+
+
 def new_ledger(parameters: int, sign: float) -> Ledger:
     sample_density = min(max(4096 // parameters, 1), 128)
-    book = scalars(
-        sign=sign,  # -1 when maximising
-        max_evals=UNLIMITED,
-        max_iter=UNLIMITED,
-        target_score=-math.inf,
-        timed=False,  # whether there is a time limit, and how much of it is used
-        time_share=0.0,
-        status=0,
-        nfev=0,
-        nit=0,
-        nfailed=0,
-        best_score=math.inf,
-        best_value=math.nan,
-        best_violation=0.0,
-        history_rows=0,
-        next_history_row=0,
-        sample_rows=0,
-        next_sample=0,
-        sample_density=sample_density,
-        stage_start=0,
-        stage_evals=UNLIMITED,
-    )
+    book = np.frombuffer(bytearray(_BLANK_BOOK.tobytes()), _BLANK_BOOK.dtype)  # a quick copy
+    book["sign"], book["sample_density"] = sign, sample_density
     return Ledger(
         book,
         best=np.full(parameters, np.nan),

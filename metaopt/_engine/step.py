@@ -1,11 +1,12 @@
 """The one step of every run: enter the new results, tell the method, and ask it for more."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 
 from ..algorithms.arrays import Floats, Records, Words, clip, copy, index_of_least, scalars
 from ..algorithms.domain import Domain, decode, encode
@@ -42,6 +43,8 @@ class Batch(NamedTuple):
     rows: Records
 
 
+Ask = Callable[[Any, Context, Floats], int]
+Tell = Callable[[Any, Context, Floats, Floats], bool]
 Advance = Callable[[Any, Search, Ledger, Batch], int]
 
 
@@ -70,14 +73,36 @@ def rows_at_once(batch: Batch) -> int:
     return int(_NUMBERS_AT_ONCE // batch.points.shape[1] + 1)
 
 
-@functools.cache
-def stepper(
-    ask: Callable[[Any, Context, Floats], int],
-    tell: Callable[[Any, Context, Floats, Floats], bool],
-    state_type: Any,
-) -> Advance:
+class Stepper:
     """The step for one method's kernels. It compiles, or loads, at its first call."""
 
+    def __init__(self, ask: Ask, tell: Tell, state: Any) -> None:
+        # Users' kernels may allocate, and may change without the cache noticing.
+        ours = all(part.__module__.startswith("metaopt.") for part in (ask, tell))
+        variant = f"{ask.__module__} {numba.typeof(state)}"
+        self.compiled: Any = entry_point(
+            _joined(ask, tell), variant=variant, allocates=not ours, cache=ours
+        )
+        self.advance: Advance = self._first_advance
+
+    def _first_advance(self, *parts: Any) -> int:
+        end: int = self.compiled(*parts)
+        # Later calls skip numba's check of types, which would take most of their time.
+        (overload,) = self.compiled.overloads.values()
+        self.advance = overload.entry_point
+        return end
+
+
+_steppers: dict[tuple[Ask, Tell, type, bytes], Stepper] = {}
+
+
+def stepper(ask: Ask, tell: Tell, state: Any) -> Stepper:
+    """The one `Stepper` for all states of a type."""
+    key = ask, tell, type(state), compute_fingerprint(state)  # `numba.typeof` is far slower.
+    return _steppers.get(key) or _steppers.setdefault(key, Stepper(ask, tell, state))
+
+
+def _joined(ask: Ask, tell: Tell) -> Advance:
     def advance(state: Any, search: Search, ledger: Ledger, batch: Batch) -> int:
         """Return the row before which evaluation must stop, or else why there is none."""
         book, rows = ledger.book[0], batch.rows[0]
@@ -105,17 +130,7 @@ def stepper(
             return NO_POINT_LEFT
         return int(min(rows.filled, rows.evaluated + book.max_evals - book.nfev))
 
-    # Users' kernels may allocate, and may change without the cache noticing.
-    ours = all(part.__module__.startswith("metaopt.") for part in (ask, tell))
-    return entry_point(
-        advance, variant=f"{ask.__module__} {state_type}", allocates=not ours, cache=ours
-    )
-
-
-def unchecked(advance: Any) -> Advance:
-    """A step that has run before, without the check of types that takes most of a call."""
-    (compiled,) = advance.overloads.values()
-    return compiled.entry_point  # type: ignore[no-any-return]
+    return advance
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.extending import is_jitted
+from numba.core.dispatcher import Dispatcher
 
 from .._constraints import Constraints, product
 from .._engine.loop import compiled_loop
@@ -32,9 +32,9 @@ Compiled = tuple[Callable[..., Any], tuple[Any, ...]]  # a function and its furt
 def compiled_form(objective: Objective) -> Compiled | None:
     # A benchmark problem, for one, offers a compiled function and the data that it needs.
     offer = getattr(objective.fun, "compiled", None)
-    is_offer = isinstance(offer, tuple) and len(offer) == 2 and is_jitted(offer[0])
+    is_offer = isinstance(offer, tuple) and len(offer) == 2 and isinstance(offer[0], Dispatcher)
     function, own_args = offer if offer and is_offer else (objective.fun, ())
-    if objective.vectorized or not is_jitted(function):
+    if objective.vectorized or not isinstance(function, Dispatcher):
         return None
     if objective.space.named:
         raise TypeError(
@@ -49,7 +49,7 @@ def compiled_form(objective: Objective) -> Compiled | None:
 
 def without_gil(fun: Callable[..., Any], args: tuple[Any, ...]) -> Compiled:
     kinds = _kinds(args)
-    _compiles_as_it_is(fun, kinds)  # for its errors
+    _exact_overload(fun, kinds)  # for its errors
     return _adapted(fun, kinds), (args,)
 
 
@@ -64,26 +64,25 @@ class CompiledEvaluator(Evaluator):
     ) -> None:
         if constraints is not None:
             fun, args = _constrained(*without_gil(fun, args), constraints, sign)
-        elif not _compiles_as_it_is(fun, _kinds(args)):
-            fun, args = without_gil(fun, args)
+        else:
+            if (overload := _exact_overload(fun, _kinds(args))) is None:
+                fun, args = without_gil(fun, args)
+                (overload,) = fun.overloads.values()  # type: ignore[attr-defined]
+            self._from_python = PlainEvaluator(overload.entry_point, args, failures)
         super().__init__(fun, args, failures)
         self._constrained = constraints is not None
-        row = (np.zeros(1), np.zeros(1, np.int64)) if self._constrained else ()
-        self._signature = types.float64(_POINT, *_kinds((*args, *row)))
 
     def prepare(self, run: Run) -> None:
         if not self._is_short(run):
-            compiled_loop(run.step, self._signature)
+            compiled_loop(run.stepper.compiled, self._signature)
 
     def work(self, run: Run, end: int, seconds: float, last_iteration: int) -> None:
         if self._is_short(run):
-            call = self.fun.get_overload(self._signature)  # type: ignore[attr-defined]
-            PlainEvaluator(call, self.args, self.failures).work(run, end, seconds, last_iteration)
+            self._from_python.work(run, end, seconds, last_iteration)
             return
-        loop = compiled_loop(run.step, self._signature)
+        loop = compiled_loop(run.stepper.compiled, self._signature)
         row = (run.batch.violations, run.batch.rows["evaluated"]) if self._constrained else ()
-        args = (*self.args, *row)
-        parts = (run.step, *run.parts, self.fun, args)
+        parts = (run.stepper.compiled, *run.parts, self.fun, (*self.args, *row))
         # Compiled code sees neither the clock nor Ctrl-C, so a timer calls it back to Python.
         pause = np.zeros(1)
         timer = threading.Timer(seconds, pause.fill, [1.0])
@@ -93,11 +92,15 @@ class CompiledEvaluator(Evaluator):
         except Exception as error:
             if not self.failures.skips(error):
                 raise
-            rows = run.batch.rows[0]
-            run.batch.values[rows["evaluated"]] = math.nan
-            rows["evaluated"] += 1
+            run.batch.values[run.rows.evaluated] = math.nan
+            run.rows.evaluated += 1
         finally:
             timer.cancel()
+
+    @functools.cached_property
+    def _signature(self) -> Any:
+        row = (np.zeros(1), np.zeros(1, np.int64)) if self._constrained else ()
+        return types.float64(_POINT, *_kinds((*self.args, *row)))
 
     def _is_short(self, run: Run) -> bool:
         return not self._constrained and run.left_in_stage < SHORTEST_STAGE
@@ -156,16 +159,17 @@ def _measuring(constraints: tuple[Any, ...]) -> Any:
     return numba.njit(measure)
 
 
-def _compiles_as_it_is(fun: Any, kinds: tuple[Any, ...]) -> bool:
-    """Whether `fun` has, or can get, exactly the signature that the loop calls."""
+def _exact_overload(fun: Any, kinds: tuple[Any, ...]) -> Any:
+    """`fun` as compiled for exactly the signature that the loop calls, or None if it cannot be."""
     wanted = (_POINT, *kinds)
-    if wanted not in fun.overloads:
+    if (overload := fun.overloads.get(wanted)) is None:
         try:
             inspect.signature(fun.py_func).bind(*wanted)
         except TypeError as error:
             raise TypeError(f"fun cannot be called with a point and args: {error}") from None
         _return_type(fun, kinds)
-    return wanted in fun.overloads and fun.overloads[wanted].signature.return_type == types.float64
+        overload = fun.overloads.get(wanted)
+    return overload if overload and overload.signature.return_type == types.float64 else None
 
 
 def _return_type(fun: Any, kinds: tuple[Any, ...]) -> Any:

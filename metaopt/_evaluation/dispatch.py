@@ -49,7 +49,7 @@ class Dispatcher:
         """Keep the workers busy for about `seconds`, or until the run has to move on."""
         deadline = perf_counter() + seconds
         self.quickest = math.inf
-        while self._run.book["nit"] < last_iteration:
+        while self._run.book.nit < last_iteration:
             self._start_more()
             if (finished := self.pool.wait(deadline - perf_counter())) is None:
                 return
@@ -142,7 +142,7 @@ class Dispatcher:
             self._on_attachment(numbers[0], reports[0].attachment)
         seconds = finished.seconds / len(numbers)
         self.quickest = min(self.quickest, seconds)
-        moment = int(run.book["nit"]), self._source.issued, run.elapsed
+        moment = run.book.nit, self._source.issued, run.elapsed
         entries = [
             Entry(number, point, r.value, r.violation, seconds, reason, trace, r.info, *moment)
             for number, point, r in zip(numbers, points, reports, strict=True)

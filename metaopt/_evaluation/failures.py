@@ -27,7 +27,7 @@ class Failures:
     @property
     def hopeless(self) -> bool:
         book = self._run.book
-        return self.count >= HOPELESS_AFTER and book["nfailed"] == book["nfev"] >= HOPELESS_AFTER
+        return self.count >= HOPELESS_AFTER and book.nfailed == book.nfev >= HOPELESS_AFTER
 
 
 def traceback_of(error: Exception) -> str:

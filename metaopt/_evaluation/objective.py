@@ -1,5 +1,6 @@
 """The objective as a pool calls it."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,6 +29,20 @@ class Objective:
     def function(self) -> Callable[..., Any]:
         """What a worker calls: the bare `fun` if it can, since then it need not import numba."""
         return self.fun if self.constraints is None else replace(self, args=()).call_constrained
+
+    def advice_on_arguments(self) -> str | None:
+        """What to change, if `fun` cannot take a point and `args`."""
+        try:
+            inspect.signature(self.fun, follow_wrapped=False).bind(None, *self.args)
+        except ValueError:  # It has no signature.
+            return None
+        except TypeError:
+            kind, spread = ("dict", "**") if self.space.named else ("array", "*")
+            return (
+                f"fun gets all parameters in one {kind}, and then args ({len(self.args)} given). "
+                f"If it takes them one by one, pass `lambda x: fun({spread}x)`."
+            )
+        return None
 
     def item(self, points: Floats) -> Any:
         """The first argument of `function`."""

@@ -53,13 +53,17 @@ class Source(ABC):
 class Generations(Source):
     """One batch after another. Results enter in the order of its rows, whoever finishes first."""
 
+    def __init__(self, run: Run, *, vectorized: bool) -> None:
+        super().__init__(run)
+        self._in_arrays = vectorized and not run.space.named
+
     def advance(self) -> int:
-        return self.run.advance()
+        return self._not_square(self.run.advance())
 
     def take(self, count: int) -> list[Numbered]:
         self._place_results()
         row, end, offset = self._open_rows()
-        taken = list[Numbered]()
+        count, taken = self._not_square(count), list[Numbered]()
         for i in range(max(row, self.issued + 1 - offset), end):
             if len(taken) >= count:
                 break
@@ -86,12 +90,16 @@ class Generations(Source):
             entries = enumerate(sorted(self.early.items()), row + offset)
             self.early = {number: entry._replace(number=number) for number, (_, entry) in entries}
 
+    def _not_square(self, rows: int) -> int:
+        """One fewer if the first array would be square, which hides a mix-up with columns."""
+        is_square = self._in_arrays and rows == len(self.run.space.scales) > 1
+        return rows - 1 if is_square and self.run.evaluated == 0 else rows
+
     def _open_rows(self) -> tuple[int, int, int]:
         """The first row without a value, the row to stop at, and the number of row 0."""
-        book, rows = self.run.book, self.run.batch.rows[0]
-        before = int(book["nfev"]) - int(rows["recorded"])
-        end = min(int(rows["filled"]), int(book["max_evals"]) - before)
-        return int(rows["evaluated"]), end, before + 1
+        book, rows = self.run.book, self.run.rows
+        before = book.nfev - rows.recorded
+        return rows.evaluated, min(rows.filled, book.max_evals - before), before + 1
 
     def _place_results(self) -> None:
         if not self.early:
@@ -107,7 +115,7 @@ class Generations(Source):
             batch.values[row], batch.violations[row] = entry.value, entry.violation
             run.catch_up_clock(entry.elapsed)
             row += 1
-        batch.rows["evaluated"] = row
+        run.rows.evaluated = row
 
 
 class Stream(Source):

@@ -28,6 +28,14 @@ def _layout(names: tuple[str, ...], kinds: tuple[type, ...]) -> np.dtype[Any]:
     return np.dtype(list(zip(names, kinds, strict=True)), align=True)
 
 
+def fields(records: Records) -> Any:
+    """The record of `scalars`, for Python to use as a kernel does. NumPy's is ten times as slow."""
+    return _structure(records.dtype).from_buffer(records.view(np.uint8))
+
+
+_structure: Any = functools.cache(np.ctypeslib.as_ctypes_type)
+
+
 @kernel
 def copy(source: Floats, target: Floats) -> None:
     for j in range(len(source)):

@@ -6,6 +6,7 @@ point that is not the one sampled enters with a clipped length and no negative w
 C learns up to four times as fast as the tutorial's, which large populations can afford.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -194,6 +195,32 @@ def default_population(dimensions: int) -> int:
     return 4 + int(3 * math.log(dimensions))
 
 
+@functools.lru_cache(maxsize=16)
+def default_parameters(d: int, n: int) -> tuple[Floats, dict[str, float]]:
+    """The weights and the constants of the tutorial's table 1, for n samples in d dimensions."""
+    raw = math.log((n + 1) / 2) - np.log(np.arange(1, n + 1))
+    good, bad = raw[: n // 2], raw[n // 2 :]
+    mu_eff, mu_eff_bad = (float(w.sum() ** 2 / (w @ w)) for w in (good, bad))
+    diagonal = d > MOST_DIMENSIONS_FOR_FULL_COVARIANCE
+    speed = (d + 2) / 3 if diagonal else 1 + min(d / 10, n / 30, 3)
+    c_1 = speed * 2 / ((d + 1.3) ** 2 + mu_eff)
+    c_mu = min(1 - c_1, speed * 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((d + 2) ** 2 + mu_eff))
+    c_sigma = (mu_eff + 2) / (d + mu_eff + 5)
+    bad_total = min(
+        1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (d * c_mu)
+    )
+    return np.concatenate([good / good.sum(), bad_total * bad / -bad.sum()]), {
+        "mu_eff": mu_eff,
+        "c_sigma": c_sigma,
+        "d_sigma": 1 + c_sigma + 2 * max(0.0, math.sqrt((mu_eff - 1) / (d + 1)) - 1),
+        "c_c": (4 + mu_eff / d) / (d + 4 + 2 * mu_eff / d),
+        "c_1": c_1,
+        "c_mu": c_mu,
+        "expected_length": math.sqrt(d) * (1 - 1 / (4 * d) + 1 / (21 * d * d)),
+        "factor_every": max(int(0.5 / (d * (c_1 + c_mu))), 1),
+    }
+
+
 @dataclass(frozen=True)
 class CMARun(Method):
     """One run of CMA-ES from the task's first starting point, until it converges."""
@@ -217,20 +244,10 @@ class CMARun(Method):
         return learnt_shape(state)
 
     def distribution(self, task: Task) -> CMAState:
-        """The defaults of the tutorial's table 1."""
         d, n = task.dimensions, self.pop_size
         diagonal = d > MOST_DIMENSIONS_FOR_FULL_COVARIANCE
-        raw = math.log((n + 1) / 2) - np.log(np.arange(1, n + 1))
-        good, bad = raw[: n // 2], raw[n // 2 :]
-        mu_eff, mu_eff_bad = (float(w.sum() ** 2 / (w @ w)) for w in (good, bad))
-        speed = (d + 2) / 3 if diagonal else 1 + min(d / 10, n / 30, 3)
-        c_1 = speed * 2 / ((d + 1.3) ** 2 + mu_eff)
-        c_mu = min(1 - c_1, speed * 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((d + 2) ** 2 + mu_eff))
-        c_sigma = (mu_eff + 2) / (d + mu_eff + 5)
-        bad_total = min(
-            1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (d * c_mu)
-        )
-        levels = task.levels
+        weights, constants = default_parameters(d, n)
+        levels, least = task.levels.tolist(), min(0.2, constants["mu_eff"] / d)
         sigma, covariance = self.sigma, np.ones((d, 1)) if diagonal else np.eye(d)
         factor: Floats = covariance.copy()
         if self.resume and task.shape is not None and not diagonal:
@@ -244,8 +261,8 @@ class CMARun(Method):
             factor=factor,
             p_sigma=np.zeros(d),
             p_c=np.zeros(d),
-            least_deviation=(levels > 0) * min(0.2, mu_eff / d) / np.maximum(levels, 1),
-            weights=np.concatenate([good / good.sum(), bad_total * bad / -bad.sum()]),
+            least_deviation=np.array([least / count if count else 0.0 for count in levels]),
+            weights=weights.copy(),
             sampled=np.zeros((n, d)),
             y=np.zeros((n, d)),
             z=np.zeros((n, d)),
@@ -253,14 +270,7 @@ class CMARun(Method):
             order=np.arange(n),
             scalars=scalars(
                 sigma=float(sigma),
-                mu_eff=mu_eff,
-                c_sigma=c_sigma,
-                d_sigma=1 + c_sigma + 2 * max(0.0, math.sqrt((mu_eff - 1) / (d + 1)) - 1),
-                c_c=(4 + mu_eff / d) / (d + 4 + 2 * mu_eff / d),
-                c_1=c_1,
-                c_mu=c_mu,
-                expected_length=math.sqrt(d) * (1 - 1 / (4 * d) + 1 / (21 * d * d)),
-                factor_every=max(int(0.5 / (d * (c_1 + c_mu))), 1),
+                **constants,
                 rival=task.best_score if self.competes else math.inf,
                 patience=60 + 30 * d // n,
                 generation=0,

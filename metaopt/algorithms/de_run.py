@@ -154,7 +154,7 @@ class DERun(Method):
             newest_scores=np.full(n, np.inf),
             newest_order=np.arange(n),
             queue=np.arange(n),
-            elite=np.tile(task.random_position(), (2 * n, 1)),
+            elite=task.random_position()[None].repeat(2 * n, axis=0),
             elite_scores=np.full(2 * n, np.inf),
             elite_order=np.arange(2 * n),
             targets=np.arange(n),

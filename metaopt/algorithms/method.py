@@ -58,7 +58,8 @@ class Task:
         return self._by_axis("unordered")
 
     def random_position(self) -> Floats:
-        return np.random.default_rng(self.seed).uniform(self.domain.lower, self.domain.upper)
+        lower, upper = self.domain.lower, self.domain.upper
+        return lower + (upper - lower) * np.random.default_rng(self.seed).random(len(lower))
 
     def _by_axis(self, field: str) -> Ints:
         parameters = self.domain.parameters

@@ -14,8 +14,11 @@ from .jit import kernel
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
-def new_rng(seed: np.random.Generator) -> Words:
-    return np.array([seed.integers(2**64, dtype=np.uint64), 0], dtype=np.uint64)
+def new_rng(seed: int | np.random.Generator | None) -> Words:
+    """Its key is the first draw of NumPy's generator for the seed."""
+    if isinstance(seed, np.random.Generator):
+        return np.array([seed.integers(2**64, dtype=np.uint64), 0], dtype=np.uint64)
+    return np.array([np.random.PCG64(seed).random_raw(), 0], dtype=np.uint64)
 
 
 @kernel

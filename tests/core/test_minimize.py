@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pytest
-from objectives import BOX, Recorder, compiled_sphere, sphere
+from objectives import BOX, Recorder, assert_same_run, compiled_sphere, sphere
 
 import metaopt as mo
 
@@ -75,6 +75,30 @@ def test_anything_else_is_described(returned, description, on_error):
     for options in ({}, {"vectorized": True}):
         with pytest.raises(TypeError, match=re.escape(description)):
             mo.minimize(lambda x: returned, BOX, "gwo", on_error=on_error, **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"constraints": lambda x: x[0]}, {"on_evaluation": lambda evaluation: None}]
+)
+def test_columns_are_not_taken_for_points_in_a_square_batch(options):
+    def run(fun, **more):
+        return mo.minimize(fun, BOX, mo.GWO(len(BOX)), max_evals=40, seed=0, **options, **more)
+
+    with pytest.raises(TypeError, match="each point is a row"):
+        run(lambda xs: (xs**2).sum(axis=0), vectorized=True)
+    assert_same_run(run(lambda xs: list(map(sphere, xs)), vectorized=True), run(sphere))
+
+
+@pytest.mark.parametrize("on_error", ["raise", "skip"])
+@pytest.mark.parametrize(
+    ("space", "advice"), [({"a": (0, 1), "b": (0, 1)}, "fun(**x)"), ([(0, 1)] * 2, "fun(*x)")]
+)
+def test_an_objective_that_takes_parameters_one_by_one_is_explained(space, advice, on_error):
+    with pytest.raises(TypeError, match=re.escape(advice)):
+        mo.minimize(lambda a, b: a + b, space, "gwo", on_error=on_error)
+    with pytest.raises(TypeError, match=r"has no len\(\)") as caught:
+        mo.minimize(lambda x: len(1), space, "gwo")
+    assert not hasattr(caught.value, "__notes__")
 
 
 class Scaling(NamedTuple):

@@ -1,4 +1,6 @@
+import gc
 import math
+import time
 
 import numpy as np
 import pytest
@@ -69,6 +71,37 @@ def test_abandoned_points_cost_no_budget():
     assert len(opt.pending) == 0
     drive(opt, f)
     assert (len(f.values), opt.result.nfailed) == (10, 0)
+
+
+def test_a_point_can_be_outstanding_many_times():
+    opt = mo.Optimizer([mo.Int(0, 1)], "random", max_evals=50, noisy=True, seed=0)
+    xs = opt.ask(50)
+    opt.tell(xs[:20], xs[:20, 0])
+    assert sorted(opt.pending[:, 0]) == sorted(xs[20:, 0])
+    opt.tell(xs[20:], xs[20:, 0])
+    assert (len(opt.pending), opt.done) == (0, True)
+
+
+def test_outstanding_points_are_no_burden_to_the_garbage_collector():
+    def tracked():
+        for _ in range(3):  # Each pass drops one level of nested tuples.
+            gc.collect()
+        return len(gc.get_objects())
+
+    opt = mo.Optimizer(BOX, "random", seed=0)
+    opt.ask(100)
+    before = tracked()
+    opt.ask(10_000)
+    assert tracked() - before < 100
+
+
+def test_the_clock_runs_until_the_last_result():
+    opt = mo.Optimizer(BOX, mo.GWO(3), max_evals=3)
+    xs = opt.ask()
+    time.sleep(0.01)
+    assert (midway := opt.result.elapsed) >= 0.01
+    opt.tell(xs, [1, 2, 3])
+    assert midway < opt.result.elapsed == opt.result.elapsed
 
 
 def test_an_infeasible_best_is_no_success():
