@@ -53,7 +53,7 @@ def search_space(
         # Laid out once, with room for a title, since a layout at each draw is slow.
         ax = search_space(result, x, y, new_axes(layout=None))
         figure: Any = ax.figure
-        figure.tight_layout(rect=(0, 0, 1, 0.95))
+        figure.tight_layout(pad=2.2, w_pad=1)
         figure.set_layout_engine(None)
         return ax
     samples, space = result.samples, result.samples.space
