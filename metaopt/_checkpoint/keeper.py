@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -40,7 +40,7 @@ class Checkpoint:
 
     def open(
         self, problem: dict[str, Any], evaluate: Callable[[int, Floats], Report]
-    ) -> list[Entry]:
+    ) -> Iterator[Entry]:
         """Continue from the file if there is one, and return the evaluations in its log."""
         objective = problem.pop("objective")
         if self._path.exists() and self._path.stat().st_size:
@@ -56,7 +56,7 @@ class Checkpoint:
             problem = contents.problem
         self._problem = json.dumps({**problem, "objective": objective}).encode()
         self.save()
-        return [entry_from_json(file.content_of(line)) for line in self._log]
+        return (entry_from_json(file.content_of(line)) for line in self._log)
 
     def keep(self, entry: Entry) -> None:
         # An asynchronous run can be replayed only if nothing is left out.
