@@ -1,4 +1,4 @@
-"""Evaluations one by one, each with its own record, in a pool."""
+"""Evaluations in a pool, each with its own record."""
 
 import math
 from collections import deque
@@ -42,7 +42,7 @@ class Dispatcher:
         self._on_evaluation, self._on_attachment = on_evaluation, on_attachment
         # `extra_args` and `max_time` are due just before each evaluation starts.
         self._bundles = pool._takes_bundles and not (extra_args or self._run.limits.max_time)
-        self._left: deque[Numbered] = deque()  # over from bundles that were cut short
+        self._left: deque[Numbered] = deque()  # left over from bundles that were cut short
         self._timed, self._seconds = 0, 0.0  # the calls so far, and their sum
 
     def work(self, seconds: float, last_iteration: int) -> None:
@@ -79,23 +79,27 @@ class Dispatcher:
     def _start_more(self) -> None:
         while self.pool.free:
             with self._run.changing:
-                numbered = (
-                    [self._left.popleft()] if self._left else self._source.take(self._count())
-                )
+                numbered = self._take()
             if not numbered:
                 return
             self._submit(numbered)
 
-    def _count(self) -> int:
-        """How many points the next worker gets."""
+    def _take(self) -> list[Numbered]:
+        """The next worker's points."""
+        if self._left:
+            return [self._left.popleft()]
+        count = 1
         if self._objective.vectorized:
-            return max(math.ceil(self._source.ready() / self.pool.free), 1)
-        if not self._bundles:
-            return 1
+            count = math.ceil(self._source.ready() / self.pool.free)
+        elif self._bundles:
+            count = self._bundle_size()
+        return self._source.take(max(count, 1))
+
+    def _bundle_size(self) -> int:
         # As many as should fit in a bundle's time, but no more than have been timed. They get fewer
         # towards the end of a batch, so that the workers finish it together.
         fitting = self._timed * _PLANNED_SECONDS / max(self._seconds, _PLANNED_SECONDS)
-        return max(min(int(fitting), math.ceil(self._source.ready() / (2 * self.pool.size))), 1)
+        return min(int(fitting), math.ceil(self._source.ready() / (2 * self.pool.size)))
 
     def _submit(self, numbered: list[Numbered]) -> None:
         numbers, points = [number for number, _ in numbered], np.array([p for _, p in numbered])

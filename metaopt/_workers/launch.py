@@ -51,4 +51,4 @@ class _BareProcess(subprocess.Popen[bytes]):
     def __init__(self, connection: Any, environment: dict[str, str], sentinel: Any) -> None:
         command = [sys.executable, "-S", "-c", _BARE_SCRIPT, *sys.path]
         super().__init__(command, stdin=connection, env=os.environ | environment)
-        self.sentinel = sentinel
+        self.sentinel = sentinel  # what becomes ready when it ends

@@ -97,7 +97,7 @@ class ProcessPool(Pool):
     ) -> None:
         self.size = options.size
         self._options, self._timeout = options, timeout
-        # These two are about single calls.
+        # The pool can time and count only the calls that it sends singly.
         self._takes_bundles = timeout is None and options.restart_after is None
         self._job = Job(function, args, options.setup)
         self._workers: dict[int, _Worker] = {}  # started when they are first needed
