@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from .._checks import one_of, real_number, whole_number
+from .._progress import someone_is_watching
 from .._workers import Workers, WorkersLike
 from .contenders import contenders
 from .pool import finished
@@ -101,7 +102,7 @@ def run_study(
             desc=suite,
             unit="run",
             smoothing=0,
-            disable=None if progress is None else not progress,
+            disable=not (someone_is_watching() if progress is None else progress),
         )
         try:
             with bar, contextlib.closing(finished(jobs, workers)) as records:
