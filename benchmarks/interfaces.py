@@ -1,13 +1,15 @@
 """Every way to call metaopt beside its nearest peer.
 
     python -m pip install ".[all]" cma cmaes pygmo
-    python benchmarks/interfaces.py [objectives] [features] [workers] [commands] [reports]
+    python benchmarks/interfaces.py [objectives] [features] [workers] [scripts] [commands] [reports]
 
 Times are those of whole calls, at best. A ratio is the peer's time over ours.
 """
 
 import contextlib
+import inspect
 import itertools
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -48,6 +50,7 @@ class Size(NamedTuple):
 
 
 SIZES = {"tiny": Size(2, 10, 100), "large": Size(100, 300, 9_900)}
+WORKER_SIZES = {"tiny": SIZES["tiny"], "large": Size(100, 300, 1500)}
 PATHS = (f"output-{n}" for n in itertools.count())
 
 
@@ -234,12 +237,14 @@ def features():
 
 
 def workers():
+    # SciPy's own choice is a fork server, unless another library has made one for it.
+    multiprocessing.set_start_method("fork", force=True)
     print_row("Interface (peer)", "Size", "gwo, ms", *METHODS, header=True)
     race_methods(
-        "Two workers, 1 ms each (SciPy)",
+        "Two workers, 1 ms each (SciPy, fork)",
         partial(ours, fun=slow_tang, workers=2),
         partial(scipy_de, fun=slow_tang, workers=2, updating="deferred"),
-        {"tiny": SIZES["tiny"], "large": Size(100, 300, 1500)},
+        WORKER_SIZES,
         autos_peer=None,
     )
 
@@ -269,6 +274,23 @@ first = np.random.uniform(-5, 5, (20, d))
 settings = {"maxiter": evals // 20 - 1, "polish": False, "tol": 0, "atol": -1}
 scipy.optimize.differential_evolution(f, [(-5, 5)] * d, init=first, **settings)
 """
+WORKERS_SCRIPT = """
+import sys, metaopt as mo, slow
+d, pop, evals = map(int, sys.argv[1:])
+mo.minimize(slow.slow_tang, [(-5, 5)] * d, mo.GWO(pop), max_evals=evals, workers=2)
+"""
+SCIPY_WORKERS_SCRIPT = """
+import multiprocessing, sys, numpy as np, scipy.optimize, slow
+if __name__ == "__main__":
+    d, pop, evals = map(int, sys.argv[2:])
+    multiprocessing.set_start_method(sys.argv[1])
+    multiprocessing.set_forkserver_preload(["scipy.optimize"])  # once for all its workers
+    settings = {"maxiter": evals // pop - 1, "polish": False, "tol": 0, "atol": -1}
+    scipy.optimize.differential_evolution(
+        slow.slow_tang, [(-5, 5)] * d, init=np.random.uniform(-5, 5, (pop, d)),
+        workers=2, updating="deferred", **settings,
+    )
+"""
 TABLES_SCRIPT = """
 import itertools, sys, pandas, scipy.stats
 runs = pandas.read_csv(sys.argv[1])
@@ -294,8 +316,30 @@ def draw(plot, *arguments):
 
 
 def race(label, run, peer):
-    mine, theirs = seconds(run), seconds(peer)
+    print_race(label, seconds(run), seconds(peer))
+
+
+def print_race(label, mine, theirs):
     print_row(label, f"{mine:.2f}", f"{theirs:.2f}", ratio(theirs, mine))
+
+
+def scripts():
+    """Whole scripts with two workers, beside each way that SciPy has to start its own.
+
+    A fork server is its default on Linux, and spawning is all that there is on Windows.
+    """
+    print_row("Job (peer)", "metaopt, s", "Peer, s", "Ratio", header=True)
+    Path("slow.py").write_text(
+        "\n".join(["import time", *map(inspect.getsource, [tang, slow_tang])])
+    )
+    Path("peer.py").write_text(SCIPY_WORKERS_SCRIPT)
+    for size in WORKER_SIZES.values():
+        mine = seconds(python("-c", WORKERS_SCRIPT, *map(str, size)))
+        for way in ("fork", "forkserver", "spawn"):
+            theirs = seconds(python("peer.py", way, *map(str, size)))
+            print_race(
+                f"Script, two workers, {size.evals:,} calls of 1 ms (SciPy, {way})", mine, theirs
+            )
 
 
 def commands():
@@ -321,7 +365,7 @@ def commands():
             run,
             python("-c", SCIPY_SCRIPT, "1", str(evals), "echo"),
         )
-    for runs, evals in [(1, 1000), (10, 10_000)]:
+    for runs, evals in [(1, 1000), (2, 10_000), (10, 10_000)]:
         line = (
             f"bench --suite cec2022 --dim 20 --methods pso --runs {runs} --max-evals {evals} "
             "--workers 1 --no-bias-check --no-report --out "
@@ -352,7 +396,7 @@ def reports():
             race(label, partial(draw, plot, result), partial(draw, peer, study))
 
 
-TABLES = objectives, features, workers, commands, reports
+TABLES = objectives, features, workers, scripts, commands, reports
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.ERROR)
