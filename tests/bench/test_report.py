@@ -178,6 +178,35 @@ def test_names_are_escaped_in_latex(awkward):
     assert r"{\_50\% \& \${\textbackslash}x\{ \#1" in latex
 
 
+def test_a_table_that_is_too_wide_for_paper_is_continued(tmp_path):
+    results = report(write(tmp_path, {f"m{k}": [[k + 1]] for k in range(23)}))
+    latex = results.write(tmp_path).with_suffix(".tex").read_text()
+    assert [len(columns) for columns in re.findall(r"{longtable}{(l+)}", latex)][:3] == [12, 12, 5]
+    means = " ".join(re.findall(r"{F1} & {mean} & (.*)", latex))
+    assert list(map(float, re.findall(r"{(.*?)}", means))) == list(range(1, 24))
+
+
+def test_a_long_legend_takes_no_room_from_the_panels(tmp_path):
+    def panel_height(count):
+        errors = {f"m{k}": [[1, 2]] for k in range(count)}
+        [comparison] = report(write(tmp_path, errors)).comparisons
+        figure = next(comparison_plots(comparison, list(errors))).figure
+        figure.draw_without_rendering()
+        return figure.axes[0].bbox.height
+
+    assert panel_height(40) == pytest.approx(panel_height(2), rel=0.1)
+
+
+def test_a_box_shows_the_quartiles_whiskers_and_outliers(tmp_path):
+    errors = {"a": [[1], [1]], "b": [[], 10.0 ** np.array([0, 1, 2, 3, 30])]}
+    [comparison] = report(write(tmp_path, errors)).comparisons
+    axes = list(comparison_plots(comparison, ["a", "b"]))[-1].figure.axes[1]
+    whiskers, boxes, _, medians, _ = (drawn.get_paths()[1] for drawn in axes.collections)
+    assert whiskers.vertices.tolist() == [[1, 0], [1, 3]]
+    assert (set(boxes.vertices[:, 1]), set(medians.vertices[:, 1])) == ({1, 3}, {2})
+    assert axes.lines[0].get_xydata().tolist() == [[1, 30]]
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(awkward):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "report.tex"]

@@ -13,6 +13,8 @@ import pandas as pd
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cbook import boxplot_stats
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
@@ -86,22 +88,28 @@ def _boxes(comparison: Comparison, styles: Styles) -> Plot:
     floor = _floor(comparison)
     runs = comparison.runs[np.isfinite(comparison.runs["error"])]
     figure, panels = _panels(comparison, styles, "")
-    for (function, method), errors in runs.groupby(["function", "method"])["error"]:
-        panels[function].boxplot(
-            _log(errors, floor),
-            positions=[list(styles).index(str(method))],
-            widths=0.6,
-            manage_ticks=False,
-            patch_artist=True,
-            boxprops={"facecolor": styles[str(method)]["color"], "linewidth": 0.6},
-            medianprops={"color": "black"},
-            flierprops={"markersize": 2.5, "markeredgewidth": 0.5},
-        )
+    places = runs["method"].map({method: place for place, method in enumerate(styles)})
+    colours = np.array([style["color"] for style in styles.values()])
+    for function, levels in _log(runs["error"], floor).groupby(runs["function"]):
+        _draw_boxes(panels[function], dict(list(levels.groupby(places))), colours)
     for axes in panels.values():
         axes.set(xticks=[], xlim=(-0.6, len(styles) - 0.4))
         _label_logarithms(axes.yaxis)
     note = f"One box per method, in the legend's order. {_floor_note(floor)}"
     return Plot("Final errors", note, figure)
+
+
+def _draw_boxes(axes: Axes, samples: dict[Any, pd.Series], colours: Any) -> None:
+    """A box at each key. `Axes.boxplot` makes seven artists for each, which is slow."""
+    x = np.array(list(samples))
+    boxes = pd.DataFrame(boxplot_stats(list(samples.values())), x)
+    corners = np.dstack([x[:, None] + [-0.3, 0.3, 0.3, -0.3], boxes[["q1", "q1", "q3", "q3"]]])
+    axes.vlines(x, boxes["whislo"], boxes["whishi"], "black", lw=0.8, zorder=1)
+    axes.add_collection(PolyCollection(list(corners), fc=colours[x], ec="black", lw=0.6))
+    for level, reach in [("whislo", 0.15), ("med", 0.3), ("whishi", 0.15)]:
+        axes.hlines(boxes[level], x - reach, x + reach, "black", lw=0.8)
+    fliers = boxes["fliers"].explode().dropna()
+    axes.plot(fliers.index, fliers, "ko", markersize=2.5, markeredgewidth=0.5, fillstyle="none")
 
 
 def _ecdf(comparison: Comparison, styles: Styles) -> Plot:
@@ -111,7 +119,7 @@ def _ecdf(comparison: Comparison, styles: Styles) -> Plot:
     reached = 1 - np.searchsorted(_ECDF_TARGETS, curves["error"]) / len(_ECDF_TARGETS)
     by_function = curves.assign(share=reached).groupby(["method", "evals", "function"])["share"]
     shares = by_function.mean().groupby(["method", "evals"]).mean()
-    figure = Figure((_WIDTH, 3.8), layout="constrained")
+    figure = _figure_with_legend(3.6, styles)
     axes = figure.subplots()
     for method, share in shares.groupby("method"):
         evals = np.log10(share.index.get_level_values("evals"))
@@ -119,7 +127,6 @@ def _ecdf(comparison: Comparison, styles: Styles) -> Plot:
     axes.set(xlabel="Evaluations", ylabel="Share of targets reached", ylim=(0, None))
     axes.grid(alpha=0.3)
     _label_logarithms(axes.xaxis)
-    _legend(figure, styles)
     note = (
         "The share of targets reached, over all runs on the functions that the methods have in "
         "common. The targets are 51 errors from 1e2 down to 1e-8."
@@ -158,7 +165,8 @@ def tied_groups(ranks: Any, difference: float) -> list[tuple[int, int]]:
 def _panels(comparison: Comparison, styles: Styles, xlabel: str) -> tuple[Figure, dict[Any, Axes]]:
     across = min(_PANELS_ACROSS, len(comparison.functions))
     down = math.ceil(len(comparison.functions) / across)
-    figure = Figure((_WIDTH, 1.0 + down * min(1.9, 11 / down)), layout="constrained")
+    panel_height = min(max(11 / down, 1.0), 1.9)
+    figure = _figure_with_legend(0.8 + down * panel_height, styles)
     panels = {}
     for i, function in enumerate(comparison.functions):
         panels[function] = axes = figure.add_subplot(down, across, i + 1)
@@ -166,15 +174,19 @@ def _panels(comparison: Comparison, styles: Styles, xlabel: str) -> tuple[Figure
         axes.tick_params(labelsize=8)
     figure.supxlabel(xlabel, fontsize=10)
     figure.supylabel("Error", fontsize=10)
-    _legend(figure, styles)
     return figure, panels
 
 
-def _legend(figure: Figure, styles: Styles) -> None:
+def _figure_with_legend(height: float, styles: Styles) -> Figure:
+    """The legend comes on top of `height`, however many rows it has."""
     handles = [Line2D([], [], lw=3, **style) for style in styles.values()]
     columns = max(1, min(8, 100 // (max(map(len, styles)) + 8)))
     labels = [literal(method) for method in styles]
+    figure = Figure(
+        (_WIDTH, height + 0.21 * math.ceil(len(styles) / columns)), layout="constrained"
+    )
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+    return figure
 
 
 def _floor(comparison: Comparison) -> float:

@@ -32,6 +32,17 @@ class Table(NamedTuple):
     header: list[str]
     groups: list[list[list[Cell]]]
     """Rows, in groups that a rule separates."""
+    labels: int = 1
+    """How many columns name a row."""
+
+    def parts(self, width: int) -> Iterator["Table"]:
+        """For paper: tables of up to `width` columns, besides the labels that each repeats."""
+        for start in range(self.labels, len(self.header), width):
+            columns = [*range(self.labels), *range(len(self.header))[start : start + width]]
+            header = [self.header[j] for j in columns]
+            groups = [[[row[j] for j in columns] for row in rows] for rows in self.groups]
+            note = self.note if start == self.labels else "Continued."
+            yield self._replace(note=note, header=header, groups=groups)
 
 
 def comparison_tables(comparison: Comparison, reference: str | None) -> Iterator[Table]:
@@ -68,15 +79,15 @@ def _errors(comparison: Comparison, reference: str) -> Table:
             f"better than, not distinguishable from, or significantly worse than {reference}. "
             "They come from rank-sum tests, and can disagree with the means."
         )
-    return Table("Errors", note, ["", "", *comparison.methods], groups)
+    return Table("Errors", note, ["", "", *comparison.methods], groups, labels=2)
 
 
 def _wins(comparison: Comparison) -> Table:
     def tally(a: str, b: str) -> Cell:
         if a == b:
             return Cell("")
-        outcomes = comparison.tests[a, b]["outcome"]
-        return Cell("/".join(str((outcomes == outcome).sum()) for outcome in (WIN, TIE, LOSS)))
+        outcomes = comparison.tests[a, b]["outcome"].tolist()
+        return Cell("/".join(str(outcomes.count(outcome)) for outcome in (WIN, TIE, LOSS)))
 
     methods = comparison.methods
     note = (
