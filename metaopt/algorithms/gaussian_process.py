@@ -1,7 +1,9 @@
 """A Gaussian process with warped values, for the methods that search a model.
 
 The covariance is a Matérn-like term with a length for each feature, plus a quadratic trend, plus
-noise. Its parameters climb the marginal likelihood a little at each fit, by Rprop.
+noise. A feature may be bent, so that one end of it is finer than the other (after the input warping
+of Snoek, Swersky, Zemel and Adams 2014). The parameters climb the marginal likelihood a little at
+each fit, by Rprop.
 """
 
 import math
@@ -14,16 +16,28 @@ from .jit import kernel, summing_kernel
 from .linear import cholesky, cholesky_row, invert, solve_lower, solve_upper
 from .method import INFEASIBLE
 
-TREND, NOISE = -2, -1  # where they stand among the parameters, after the lengths
+TREND, NOISE = -2, -1  # where they stand among the parameters, after the lengths and any bends
 _WARPS = (1e6, 3.0, 0.5, 0.1, 0.02)  # from linear to logarithmic
-_PESSIMISM = 0.5  # Far from the data, the model expects this many deviations worse than the mean.
+# Far from the data, the model expects this many deviations worse than the mean.
+_PESSIMISM, _SATURATED_PESSIMISM = 0.5, 1.35
+
+
+class Prior(NamedTuple):
+    """Centres, and the weights (1 / variance) that hold the parameters' logarithms to them."""
+
+    length: float  # over the root of the number of features
+    length_weight: float
+    trend: float  # a logarithm, like `noise`
+    noise: float
+    trend_weight: float = 0.02
+    bends: bool = False
 
 
 class Process(NamedTuple):
     features: Floats  # one column for each point
     scores: Floats
     unordered: Floats  # 1 for a feature whose values are only equal or different
-    parameters: Floats  # logarithms
+    parameters: Floats  # logarithms, except for the bends
     prior: Floats  # rows: mean, weight, least and greatest
     rprop: Floats  # rows: step, last slope
     precisions: Floats  # 1 / length²
@@ -36,36 +50,30 @@ class Process(NamedTuple):
     scalars: Records
 
 
-def new_process(
-    capacity: int,
-    unordered: Floats,
-    *,
-    length: float,
-    length_weight: float,
-    trend: float,
-    noise: float,
-) -> Process:
-    """The prior's centres are `length`, and the logarithms `trend` and `noise`."""
+def new_process(capacity: int, unordered: Floats, belief: Prior) -> Process:
     d = len(unordered)
+    length = math.log(belief.length * math.sqrt(d))
     prior = np.array(
-        [[math.log(length), length_weight, math.log(length) - 5, math.log(length) + 4]] * d
-        + [[trend, 0.02, -12, 14], [noise, 0.03, -22, 1]]
+        [[length, belief.length_weight, length - 5, length + 4]] * d
+        + [[0, 4.5, -ordered, ordered] for ordered in 1 - unordered if belief.bends]
+        + [[belief.trend, belief.trend_weight, -12, 14], [belief.noise, 0.03, -22, 1]]
     ).T.copy()
     prior[0, :d] += math.log(2) * unordered  # Categories tend to be more alike than not.
+    count = prior.shape[1]
     return Process(
         features=np.zeros((d, capacity)),
         scores=np.zeros(capacity),
         unordered=unordered,
         parameters=prior[0].copy(),
         prior=prior,
-        rprop=np.array([[0.2] * (d + 2), [0.0] * (d + 2)]),
+        rprop=np.array([[0.2] * count, [0.0] * count]),
         precisions=np.zeros(d),
         warped=np.zeros(capacity),
         weights=np.zeros(capacity),
         covariance=np.zeros((capacity, capacity)),
         factor=np.zeros((capacity, capacity)),
         inverse=np.zeros((capacity, capacity)),
-        scratch=np.zeros((5, max(capacity, d + 2))),
+        scratch=np.zeros((5, max(capacity, count))),
         scalars=scalars(size=0, trend=0.0, noise=0.0, variance=1.0, warp=0),
     )
 
@@ -81,6 +89,22 @@ def correlation(distance2: float) -> tuple[float, float]:
     return t8 * (1 + 8 * (1 - t) + 24 * (1 - t) ** 2), -15 / 16 * t8 * t * t * (1 + 10 * (1 - t))
 
 
+@kernel
+def is_bent(gp: Process) -> bool:
+    return len(gp.parameters) > len(gp.features) + 2
+
+
+@kernel
+def bend_of(gp: Process, j: int) -> float:
+    return gp.parameters[len(gp.features) + j] if is_bent(gp) else 0.0
+
+
+@kernel
+def bent_gap(a: float, b: float, bend: float) -> float:
+    """a - b, once each x of them has become x - bend·x²/2."""
+    return (a - b) * (1 - 0.5 * bend * (a + b))
+
+
 @summing_kernel
 def compare(gp: Process, x: Floats, n: int) -> None:
     """Put x's scaled squared distances to the first n points, and its trend terms, in scratch."""
@@ -89,8 +113,9 @@ def compare(gp: Process, x: Floats, n: int) -> None:
     for j in range(len(x)):
         column, cap = gp.features[j], 1.0 if gp.unordered[j] else math.inf
         x_j, precision, slope = x[j], gp.precisions[j], x[j] * (1 - gp.unordered[j]) / len(x)
+        bend = bend_of(gp, j)
         for i in range(n):
-            gap = (column[i] - x_j) ** 2
+            gap = bent_gap(column[i], x_j, bend) ** 2
             distances[i] += precision * (gap if gap < cap else cap)
             products[i] += slope * column[i]
 
@@ -139,40 +164,45 @@ def knee_of(values: Floats) -> float:
 
 
 @kernel
-def warp(gp: Process, softness: float, saturate: bool) -> float:
-    """Standardise log(score - least + offset), and return the logarithm of that map's Jacobian.
+def normalise(scores: Floats, out: Floats) -> float:
+    """Scale the feasible scores from 0 to 1, and return a typical one.
 
-    Infeasible points come after the feasible ones in their order, and failures last. With
-    `saturate`, bad scores level off first, so that how bad they are takes little of the model.
+    Infeasible points come after them in their order, and failures last.
     """
-    n, scores, warped = gp.scalars[0].size, gp.scores, gp.warped
-    least, greatest = math.inf, -math.inf
+    n, least, greatest = len(out), math.inf, -math.inf
     for i in range(n):
         if scores[i] < INFEASIBLE:
             least, greatest = min(least, scores[i]), max(greatest, scores[i])
-    span = greatest - least if greatest > least else 1.0
-    typical, mean, square, jacobian = 0.0, 0.0, 0.0, 0.0
+    span, typical = greatest - least if greatest > least else 1.0, 0.0
     for i in range(n):
         if scores[i] < INFEASIBLE:
-            warped[i] = (scores[i] - least) / span
+            out[i] = (scores[i] - least) / span
         else:
-            warped[i] = 1.0
+            out[i] = 1.0
             for k in range(n):
-                warped[i] += (INFEASIBLE <= scores[k] < scores[i]) / n
-        typical += warped[i] ** 0.25 / n
-    scale = knee_of(warped[:n]) if saturate else typical**4
-    offset = softness * scale + 1e-300
+                out[i] += (INFEASIBLE <= scores[k] < scores[i]) / n
+        typical += out[i] ** 0.25 / n
+    return float(typical**4)
+
+
+@kernel
+def warp(values: Floats, scale: float, softness: float, saturate: bool, warped: Floats) -> float:
+    """Standardise log(value + softness·scale), and return the logarithm of that map's Jacobian.
+
+    With `saturate`, values level off beyond `scale` first, so that how bad the bad ones are takes
+    little of the model.
+    """
+    n, offset = len(values), softness * scale + 1e-300
+    mean, square, jacobian = 0.0, 0.0, 0.0
     for i in range(n):
-        if saturate:
-            squeeze = scale / (scale + warped[i])
-            warped[i] *= squeeze
-            jacobian += 2 * math.log(squeeze)
-        warped[i] = math.log1p(warped[i] / offset)
-        jacobian -= warped[i] + math.log(offset)
+        squeeze = scale / (scale + values[i]) if saturate else 1.0
+        warped[i] = math.log1p(values[i] * squeeze / offset)
+        jacobian += 2 * math.log(squeeze) - (warped[i] + math.log(offset))
         mean, square = mean + warped[i] / n, square + warped[i] ** 2 / n
     deviation = math.sqrt(square - mean**2) if square > mean**2 else 1.0
+    pessimism = _SATURATED_PESSIMISM if saturate else _PESSIMISM
     for i in range(n):
-        warped[i] = (warped[i] - mean) / deviation - _PESSIMISM
+        warped[i] = (warped[i] - mean) / deviation - pessimism
     return float(jacobian - n * math.log(deviation))
 
 
@@ -190,14 +220,16 @@ def fit(gp: Process, n: int, saturate: bool) -> None:
         if cholesky(gp.covariance, gp.factor, n) or gp.parameters[NOISE] > 50:
             break
         gp.parameters[NOISE] += 2
-    weights, best = gp.weights[:n], -math.inf
+    weights, values, best = gp.weights[:n], gp.scratch[2, :n], -math.inf
+    typical = normalise(gp.scores, values)
+    scale = knee_of(values) if saturate else typical
     for k in range(max(now.warp - 1, 0), min(now.warp + 2, len(_WARPS))):
-        jacobian = warp(gp, _WARPS[k], saturate)
+        jacobian = warp(values, scale, _WARPS[k], saturate, gp.warped)
         solve_lower(gp.factor, gp.warped, weights)
         likelihood = jacobian - 0.5 * n * math.log(dot(weights, weights) + 1e-300)
         if likelihood > best:
             best, now.warp = likelihood, k
-    warp(gp, _WARPS[now.warp], saturate)
+    warp(values, scale, _WARPS[now.warp], saturate, gp.warped)
     solve_lower(gp.factor, gp.warped, weights)
     now.variance = dot(weights, weights) / n + 1e-30
     solve_upper(gp.factor, weights)
@@ -208,7 +240,7 @@ def learn(gp: Process) -> None:
     """Take one step up the likelihood of the last fit. The next `fit` uses the new parameters."""
     now, d = gp.scalars[0], len(gp.features)
     invert(gp.factor, gp.inverse, now.size)
-    slopes, pulls = gp.scratch[2, : d + 2], gp.scratch[3]
+    slopes, pulls = gp.scratch[2, : len(gp.parameters)], gp.scratch[3]
     slopes[:] = 0.0
     for i in range(now.size):
         load(gp, i)
@@ -224,17 +256,25 @@ def learn(gp: Process) -> None:
         slopes[NOISE] += 0.5 * own * now.noise
         for j in range(d):
             column, cap, total = gp.features[j], 1.0 if gp.unordered[j] else math.inf, 0.0
+            bend, twist = bend_of(gp, j), 0.0
             for k in range(i):
-                gap = (column[k] - column[i]) ** 2
-                total += pulls[k] * (gap if gap < cap else cap)
+                gap = bent_gap(column[k], column[i], bend)
+                total += pulls[k] * (gap**2 if gap**2 < cap else cap)
+                twist += pulls[k] * gap * (column[k] ** 2 - column[i] ** 2)
             slopes[j] -= 2 * gp.precisions[j] * total
-    for j in range(d + 2):
+            if is_bent(gp):
+                slopes[d + j] -= gp.precisions[j] * twist
+    climb(gp, slopes)
+
+
+@kernel
+def climb(gp: Process, slopes: Floats) -> None:
+    """One step of Rprop, along the likelihood's slopes and the prior's."""
+    d = len(gp.features)
+    for j in range(len(slopes)):
         slope = slopes[j] - gp.prior[1, j] * (gp.parameters[j] - gp.prior[0, j])
-        step = clip(
-            gp.rprop[0, j] * (1.3 if slope * gp.rprop[1, j] > 0 else 0.5),
-            0.03,
-            0.4 if j < d else 1.5,
-        )
+        longest = 0.4 if j < d else 0.2 if j < len(slopes) - 2 else 1.5
+        step = clip(gp.rprop[0, j] * (1.3 if slope * gp.rprop[1, j] > 0 else 0.5), 0.03, longest)
         gp.rprop[0, j], gp.rprop[1, j] = step, slope
         gp.parameters[j] = clip(
             gp.parameters[j] + math.copysign(step, slope), gp.prior[2, j], gp.prior[3, j]

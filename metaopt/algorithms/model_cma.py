@@ -21,6 +21,7 @@ from .method import Context, Task
 
 _RADIUS = 6.0  # beyond which the model leaves points out, in typical steps
 _ACCEPTED_DISAGREEMENT = 0.08
+_PRIOR = process.Prior(length=2, length_weight=3, trend=0, noise=-10)
 
 
 class ModelCMAState(NamedTuple):
@@ -157,9 +158,7 @@ class ModelCMA(cma_run.CMARun):
             origin=np.zeros(d),
             unit=np.zeros(d),
             factor=np.zeros((d, d)),
-            gp=process.new_process(
-                capacity, np.zeros(d), length=2 * math.sqrt(d), length_weight=3, trend=0, noise=-10
-            ),
+            gp=process.new_process(capacity, np.zeros(d), _PRIOR),
             archive=archives.new_archive(task, 2 * capacity),
             population=np.zeros((n, d)),
             before=np.zeros(n),

@@ -57,27 +57,28 @@ def test_a_cma_generation_follows_the_tutorial():
     assert state.scalars["sigma"][0] == pytest.approx(0.01 * math.exp(growth))
 
 
-@pytest.mark.parametrize("saturate", [False, True])
-def test_the_gaussian_process_agrees_with_its_formulas(saturate):
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_gaussian_process_agrees_with_its_formulas(mixed):
     rng = np.random.default_rng(0)
     X, x = rng.uniform(-1, 1, (12, 3)), np.array([0.2, -0.4, 1.0])
     X[:, 2] = rng.integers(3, size=12)
-    gp = process.new_process(
-        12, np.array([0.0, 0, 1]), length=0.8, length_weight=0, trend=-1, noise=-4
-    )
+    prior = process.Prior(length=0.46, length_weight=0, trend=-1, noise=-4, bends=mixed)
+    gp = process.new_process(12, np.array([0.0, 0, 1]), prior)
+    gp.parameters[3:-2] = [0.6, -0.3, 0] if mixed else []
     gp.features[:], gp.scores[:], gp.prior[1] = X.T, np.sin(3 * X).sum(axis=1), 0
     parameters = gp.parameters.copy()
 
     def covariance(A, B, theta):
-        gaps = np.abs(A[:, None] - B[None])
+        bends = np.r_[theta[3:5], 0] if mixed else 0
+        gaps = np.abs((A - bends * A**2 / 2)[:, None] - (B - bends * B**2 / 2)[None])
         gaps[..., 2] = gaps[..., 2] > 0
         r = np.sqrt(5 * ((gaps / np.exp(theta[:3])) ** 2).sum(axis=2))[..., None]
         r = r * stats.gamma.ppf((np.arange(20_000) + 0.5) / 20_000, 8, scale=1 / 8)
         matern = ((1 + r + r**2 / 3) * np.exp(-r)).mean(axis=2)
-        return matern + np.exp(theta[3]) * (1 + A[:, :2] @ B[:, :2].T / 3) ** 2
+        return matern + np.exp(theta[-2]) * (1 + A[:, :2] @ B[:, :2].T / 3) ** 2
 
     def likelihood(theta):
-        K = covariance(X, X, theta) + np.exp(theta[4]) * np.eye(12)
+        K = covariance(X, X, theta) + np.exp(theta[-1]) * np.eye(12)
         return -6 * np.log(gp.warped @ np.linalg.solve(K, gp.warped)) - np.linalg.slogdet(K)[1] / 2
 
     @numba.njit
@@ -87,15 +88,15 @@ def test_the_gaussian_process_agrees_with_its_formulas(saturate):
         process.learn(gp)
         return prediction
 
-    mean, deviation = fit_predict_learn(gp, x, saturate)
+    mean, deviation = fit_predict_learn(gp, x, mixed)
     K = covariance(X, X, parameters) + np.exp(-4) * np.eye(12)
     k, own = covariance(x[None], X, parameters)[0], covariance(x[None], x[None], parameters).item()
     variance = gp.warped @ np.linalg.solve(K, gp.warped) / 12
     assert mean == pytest.approx(k @ np.linalg.solve(K, gp.warped), rel=1e-3)
     assert deviation**2 == pytest.approx(variance * (own - k @ np.linalg.solve(K, k)), rel=1e-3)
-    np.testing.assert_allclose(
-        gp.rprop[1], optimize.approx_fprime(parameters, likelihood), atol=2e-3
-    )
+    free = gp.prior[2] < gp.prior[3]  # A category cannot be bent.
+    slopes = optimize.approx_fprime(parameters, likelihood)
+    np.testing.assert_allclose(gp.rprop[1, free], slopes[free], atol=2e-3)
 
 
 def test_bayes_spreads_points_that_are_outstanding_together():
@@ -173,6 +174,21 @@ def test_categories_and_conditions_are_searched_together():
         return branch + (math.log10(p["rate"]) + 2.5) ** 2 / 9 + ((p["n"] - 13) / 20) ** 2
 
     assert np.median([mo.minimize(loss, space, max_evals=60, seed=s).fun for s in range(5)]) < 1e-3
+
+
+def test_a_short_search_tries_every_category():
+    space = {"kind": mo.Categorical(range(8)), "x": mo.Float(0, 1)}
+    for seed in range(5):
+        result = mo.minimize(
+            lambda p: p["x"] - 5 * (p["kind"] == 3), space, max_evals=16, seed=seed
+        )
+        assert result.x["kind"] == 3
+
+
+def test_a_mixed_search_reaches_an_optimum_on_the_bounds():
+    space = {"kind": mo.Categorical([0, 1]), "x": mo.Float(0, 1), "y": mo.Float(0, 1)}
+    result = mo.minimize(lambda p: p["kind"] + p["x"] - p["y"], space, max_evals=40, seed=0)
+    assert result.x == {"kind": 0, "x": 0, "y": 1}
 
 
 @pytest.mark.parametrize("budget", [200, 5000])
