@@ -79,19 +79,21 @@ class _Schedule:
         opening = min(10 * self.d, 100)
         reserve = int(min(0.35 * self.total, 50 * self.d)) if self._may_descend else 0
         allowance = self.left - reserve if self.left > 1.3 * reserve else self.left
+        # A descent that is cut short is not taken up again, so a mere horizon must not cut it.
+        to_descend = self.left + 2 * self.total * (self.task.max_evals is None)
         if self.last is None:
             return Stage(Bayes(), opening if self.total > 1.3 * opening else self.left)
         if isinstance(self.last, Bayes):
             sigma = 0.1 if self.total < 50 * self.d else 0.15
             return Stage(self._model_cma(sigma), allowance, self.task.best)
         if isinstance(self.last, ModelCMA) and self._may_descend:
-            return self._polish(self.left)
+            return self._polish(to_descend)
         if self.left > reserve:
             return Stage(self._model_cma(0.2, competes=True), allowance)
         # A descent that ends at once has met steps or noise, which the model copes with.
         rough = self._last_leads and self.finished[-1].nfev < 10 * self.d
         if self._may_explore_by_descent and not rough:
-            return Stage(QuasiNewton(competes=True), self.left)
+            return Stage(QuasiNewton(competes=True), to_descend)
         return Stage(self._model_cma(0.05, resume=rough), allowance, self.task.best)
 
     def _by_populations(self) -> Stage:

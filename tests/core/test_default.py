@@ -198,6 +198,14 @@ def test_moving_and_stretching_the_box_changes_nothing_that_matters(budget):
     assert r.fun < 1e-8
 
 
+def test_without_a_budget_a_descent_is_not_cut_short():
+    opt = mo.Optimizer([(-5, 10)] * 6, seed=0)
+    while opt.result.nfev < 650:  # It plans for 240, and then for 720.
+        xs = opt.ask()
+        opt.tell(xs, optimize.rosen(xs.T))
+    assert np.linalg.norm(optimize.rosen_der(opt.result.x)) < 1e-3
+
+
 def test_batches_fill_the_workers():
     opt, sizes = mo.Optimizer(BOX, max_evals=400, parallel=8, seed=0), set()
     while not opt.done:
