@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import optuna
 from scipy import stats
-from tuning_tasks import TASKS
+from tuning_tasks import FURTHER_TASKS, TASKS
 
 from metaopt.bench import bbob
 
@@ -38,11 +38,15 @@ SUITES = {
 LONG_GP_RUNS = [("f8-5d", 0)]
 # Twenty runs cannot tell the lead over TPE to within a third, so these go on to 200 trials.
 MORE_RUNS = [(task, seed) for seed in range(5, 25) for task in TASKS]
+# The lead is least at 50 trials, so it is measured there most closely.
+SHORT_RUNS = [(task, seed) for seed in range(25, 100) for task in TASKS]
+FURTHER_RUNS = [(task, seed) for seed in range(40) for task in FURTHER_TASKS]
+ALL_TASKS = TASKS | FURTHER_TASKS
 
 
 def objective_of(problem, seed):
-    if problem in TASKS:
-        return TASKS[problem].objective
+    if problem in ALL_TASKS:
+        return ALL_TASKS[problem].objective
     function, dim = map(int, problem.strip("fd").split("-"))
     f = bbob(function, dim, instance=101 + seed)
     return lambda trial: f([trial.suggest_float(f"x{i}", -5, 5) for i in range(dim)]) - f.optimum
@@ -65,6 +69,9 @@ def jobs():
     yield from (("GP", *run, 1000) for run in LONG_GP_RUNS)
     for run in MORE_RUNS:
         yield from [(OPEN, *run, 200), ("TPE", *run, 200), (TOLD, *run, 50), (TOLD, *run, 200)]
+    for run in SHORT_RUNS + FURTHER_RUNS:
+        yield from ((name, *run, 50) for name in (OPEN, TOLD, "TPE"))
+    yield from ((TOLD, task, seed, 1000) for task, seed in FURTHER_RUNS[:8])  # to find the lowest
 
 
 def run_missing(folder, samplers, redo):
@@ -100,7 +107,8 @@ def load_regrets(folder):
     for r in records:
         problem = r["problem"]
         for trials, best in r["best"].items():
-            regret = max(best / lowest(problem) - 1, 1e-3) if problem in TASKS else max(best, 1e-8)
+            is_task = problem in ALL_TASKS
+            regret = max(best / lowest(problem) - 1, 1e-3) if is_task else max(best, 1e-8)
             regrets.setdefault((r["sampler"], int(trials)), {})[problem, r["seed"]] = regret
     return regrets
 
@@ -136,9 +144,11 @@ def print_tables(folder, by_problem):
     for suite, runs in SUITES.items():
         long = [run for run in runs if run in regrets.get(("GP", 1000), {})]
         groups.append((f"{suite} with GP", long, [1000]))
-    groups.append(("scikit-learn", SUITES["scikit-learn"] + MORE_RUNS, BUDGETS))
+    groups.append(("scikit-learn", SUITES["scikit-learn"] + MORE_RUNS, [200]))
+    groups.append(("scikit-learn", SUITES["scikit-learn"] + MORE_RUNS + SHORT_RUNS, [50]))
+    groups.append(("Further tasks", FURTHER_RUNS, [50]))
     if by_problem:
-        runs = [run for suite in SUITES.values() for run in suite]
+        runs = [run for suite in [*SUITES.values(), FURTHER_RUNS] for run in suite]
         kinds = dict.fromkeys(problem.split("-")[0] for problem, _ in runs)
         groups = [(k, [r for r in runs if r[0].startswith(f"{k}-")], BUDGETS) for k in kinds]
     scores, ratios = [], []

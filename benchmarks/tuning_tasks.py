@@ -1,4 +1,4 @@
-"""Four scikit-learn tuning tasks with mixed and conditional spaces, at a few milliseconds a trial.
+"""Eight scikit-learn tuning tasks with mixed and conditional spaces, at a few milliseconds a trial.
 
     task = TASKS["svr-diabetes"]
     metaopt.minimize(task.loss, task.space, max_evals=100)
@@ -17,8 +17,10 @@ import sklearn
 from sklearn import datasets, preprocessing
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingRegressor, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LogisticRegression
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -134,6 +136,38 @@ def mlp_wine(p):
     return cross_entropy(model.fit(x, y).predict_proba(x_test), y_test)
 
 
+def forest_cancer(p):
+    """Brier score of ten trees."""
+    x, y, x_test, y_test = split(datasets.load_breast_cancer, "standard", 200, 360)
+    kind = ExtraTreesClassifier if p["extra"] else RandomForestClassifier
+    model = kind(10, random_state=0, **{name: p[name] for name in p if name != "extra"})
+    return np.mean((model.fit(x, y).predict_proba(x_test)[:, 1] - y_test) ** 2)
+
+
+def boosting_diabetes(p):
+    """Mean squared error of 15 boosted trees."""
+    x, y, x_test, y_test = split(datasets.load_diabetes, "standard", 200, 240)
+    model = GradientBoostingRegressor(n_estimators=15, random_state=0, **p)
+    return np.mean((model.fit(x, y).predict(x_test) - y_test) ** 2)
+
+
+def sgd_digits(p):
+    """Brier score of a linear model that tells odd digits from even ones, after five epochs."""
+    x, y, x_test, y_test = split(datasets.load_digits, p["scaler"], 400, 600)
+    options = {name: p[name] for name in p if name != "scaler"}
+    model = SGDClassifier(max_iter=5, tol=None, random_state=0, **options).fit(x, y % 2)
+    return np.mean((model.predict_proba(x_test)[:, 1] - y_test % 2) ** 2)
+
+
+def nystroem_digits(p):
+    """Squared error of ridge regression on the classes, with an approximate kernel."""
+    x, y, x_test, y_test = split(datasets.load_digits, p["scaler"], 200, 300)
+    options = {name: p[name] for name in p if name not in ("scaler", "alpha")}
+    model = make_pipeline(Nystroem(random_state=0, **options), Ridge(p["alpha"]))
+    predicted = model.fit(x, np.eye(10)[y]).predict(x_test)
+    return ((predicted - np.eye(10)[y_test]) ** 2).sum(axis=1).mean()
+
+
 SCALER = Categorical(list(SCALERS))
 TASKS = {
     "svr-diabetes": Task(
@@ -190,5 +224,58 @@ TASKS = {
             "beta_1": Float(0, 0.99, when={"solver": ["adam"]}),
         },
         mlp_wine,
+    ),
+}
+# Written once the default method was fixed, as a check on its lead in the others.
+FURTHER_TASKS = {
+    "forest-cancer": Task(
+        {
+            "extra": Categorical([False, True]),
+            "criterion": Categorical(["gini", "entropy"]),
+            "max_depth": Int(1, 16, log=True),
+            "min_samples_leaf": Int(1, 40, log=True),
+            "max_features": Float(0.05, 1),
+            "bootstrap": Categorical([False, True]),
+            "max_samples": Float(0.1, 1, when={"bootstrap": [True]}),
+        },
+        forest_cancer,
+    ),
+    "boosting-diabetes": Task(
+        {
+            "loss": Categorical(["squared_error", "huber"]),
+            "alpha": Float(0.5, 0.99, when={"loss": ["huber"]}),
+            "learning_rate": Float(1e-2, 1, log=True),
+            "max_depth": Int(1, 4),
+            "min_samples_leaf": Int(2, 60, log=True),
+            "subsample": Float(0.3, 1),
+            "max_features": Float(0.1, 1),
+        },
+        boosting_diabetes,
+    ),
+    "sgd-digits": Task(
+        {
+            "scaler": SCALER,
+            "loss": Categorical(["log_loss", "modified_huber"]),
+            "penalty": Categorical(["l1", "l2", "elasticnet"]),
+            "l1_ratio": Float(0, 1, when={"penalty": ["elasticnet"]}),
+            "alpha": Float(1e-6, 1, log=True),
+            "learning_rate": Categorical(["optimal", "constant", "invscaling"]),
+            "eta0": Float(1e-4, 1, log=True, when={"learning_rate": ["constant", "invscaling"]}),
+            "power_t": Float(0.1, 0.9, when={"learning_rate": ["invscaling"]}),
+            "average": Categorical([False, True]),
+        },
+        sgd_digits,
+    ),
+    "nystroem-digits": Task(
+        {
+            "scaler": SCALER,
+            "kernel": Categorical(["rbf", "laplacian", "poly", "cosine"]),
+            "gamma": Float(1e-4, 1, log=True, when={"kernel": ["rbf", "laplacian", "poly"]}),
+            "degree": Int(2, 4, when={"kernel": ["poly"]}),
+            "coef0": Float(0, 2, when={"kernel": ["poly"]}),
+            "n_components": Int(10, 100),
+            "alpha": Float(1e-5, 10, log=True),
+        },
+        nystroem_digits,
     ),
 }
