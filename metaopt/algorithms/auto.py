@@ -78,9 +78,10 @@ class _Schedule:
         """A global model finds a basin, a local one follows it, and a descent finishes it."""
         opening = min(10 * self.d, 100)
         reserve = int(min(0.35 * self.total, 50 * self.d)) if self._may_descend else 0
+        to_descend = self.left
         allowance = self.left - reserve if self.left > 1.3 * reserve else self.left
-        # A descent that is cut short is not taken up again, so a mere horizon must not cut it.
-        to_descend = self.left + 2 * self.total * (self.task.max_evals is None)
+        if self.task.max_evals is None:  # A stage that a mere horizon cut short would be lost.
+            allowance = to_descend = self.left + 2 * self.total
         if self.last is None:
             return Stage(Bayes(), opening if self.total > 1.3 * opening else self.left)
         if isinstance(self.last, Bayes):

@@ -198,8 +198,9 @@ def test_moving_and_stretching_the_box_changes_nothing_that_matters(budget):
     assert r.fun < 1e-8
 
 
-def test_without_a_budget_a_descent_is_not_cut_short():
-    opt = mo.Optimizer([(-5, 10)] * 6, seed=0)
+@pytest.mark.parametrize("descent", [True, False])
+def test_without_a_budget_no_stage_is_cut_short(descent):
+    opt = mo.Optimizer([(-5, 10)] * 6, mo.Auto(descent=descent), seed=0)
     while opt.result.nfev < 650:  # It plans for 240, and then for 720.
         xs = opt.ask()
         opt.tell(xs, optimize.rosen(xs.T))
