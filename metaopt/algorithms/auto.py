@@ -131,7 +131,9 @@ class _Schedule:
 
     @property
     def _last_leads(self) -> bool:
-        return self.finished[-1].score <= self.task.best_score
+        """A descent evaluates nothing for a caller who refuses to repeat its starting point."""
+        scores = [outcome.score for outcome in self.finished if outcome.nfev]
+        return bool(scores) and scores[-1] <= self.task.best_score
 
     @property
     def _may_descend(self) -> bool:

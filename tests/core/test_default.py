@@ -176,7 +176,7 @@ def test_categories_and_conditions_are_searched_together():
     assert np.median([mo.minimize(loss, space, max_evals=60, seed=s).fun for s in range(5)]) < 1e-3
 
 
-def test_a_short_search_tries_every_category():
+def test_a_short_search_finds_the_one_good_category():
     space = {"kind": mo.Categorical(range(8)), "x": mo.Float(0, 1)}
     for seed in range(5):
         result = mo.minimize(
@@ -205,6 +205,17 @@ def test_without_a_budget_no_stage_is_cut_short(descent):
         xs = opt.ask()
         opt.tell(xs, optimize.rosen(xs.T))
     assert np.linalg.norm(optimize.rosen_der(opt.result.x)) < 1e-3
+
+
+def test_the_model_keeps_its_shape_if_the_descent_s_start_is_refused():
+    opt, f, tried = mo.Optimizer([(-5, 5)] * 5, max_evals=220, seed=0), ellipsoid(5), set()
+    while not opt.done:
+        for x in opt.ask(1):
+            opt.abandon(x) if x.tobytes() in tried else opt.tell(x, f(x))
+            tried.add(x.tobytes())
+    refused, after = [*opt._run.finished, opt._run.outcome()][2:4]
+    assert (refused.method.name, refused.nfev) == ("quasi-newton", 0)
+    assert (after.method.name, after.method.resume) == ("model-cmaes", True)
 
 
 def test_batches_fill_the_workers():
