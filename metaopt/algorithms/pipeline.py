@@ -71,7 +71,9 @@ class _EntryLibrary(_Library):
         """A state is passed as hundreds of numbers, of which a kernel needs few."""
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
-                function.linkage = "internal"  # which lets its arguments change
+                # Its arguments may then change. Were it only "internal", it would keep its symbol,
+                # and callers of the unchanged function would be sent to it.
+                function.linkage = "private"
                 if len(list(function.blocks)) > _MOST_BLOCKS_INLINED:
                     function.add_function_attribute("noinline")
         passes = llvm.create_new_module_pass_manager()

@@ -145,3 +145,16 @@ def test_without_minionpy_the_message_says_how_to_get_the_data(monkeypatch):
     monkeypatch.setitem(sys.modules, "minionpy", None)
     with pytest.raises(FileNotFoundError, match=r'pip install ".\[cec\]"'):
         cec2017(1, 10)
+
+
+def test_a_function_compiled_into_another_is_not_confused_with_it(run_python):
+    code = """
+        import numpy as np, metaopt as mo
+        from metaopt.bench import cec2022
+
+        p = cec2022(1, 10)
+        p(np.zeros(10)), p(np.zeros((2, 10)))  # The second has its own copy of the first.
+        result = mo.minimize(p, p.bounds, "gwo", max_evals=30_000, seed=0)
+        print(result.fun == p(result.x))
+    """
+    assert run_python(code) == "True"
