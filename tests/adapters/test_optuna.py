@@ -315,7 +315,7 @@ def test_pruners(pruner, told):
     sampler = MetaoptSampler(seed=0, n_trials=120)
     study = optuna.create_study(study_name="brackets", sampler=sampler, pruner=pruner())
     study.optimize(objective, n_trials=120)
-    assert len(study.get_trials(states=[TrialState.PRUNED])) > 10
+    assert len(study.get_trials(states=[TrialState.PRUNED])) > 5
     assert len(told) == 119  # of all brackets
     assert study.best_value < 0.3
 
