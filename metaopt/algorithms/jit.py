@@ -49,6 +49,7 @@ def entry_point(
     *,
     variant: str = "",
     allocates: bool = False,
+    unroll: bool = False,
     cache: bool = True,
 ) -> F:
     """Compile `function` for calls from Python, without the GIL, and keep the result on disk.
@@ -57,7 +58,7 @@ def entry_point(
     add different signatures to one numba cache at once can corrupt it. Unless it `allocates`
     arrays, the function and its kernels run without reference counting.
     """
-    pipeline = Compiler if allocates else OptimizeOnce
+    pipeline = Compiler if allocates or unroll else OptimizeOnce
     options = {"nogil": True, "error_model": "numpy", "_nrt": allocates, "pipeline_class": pipeline}
     dispatcher = numba.njit(**options)(function)
     _entry_points.add(dispatcher)
@@ -67,6 +68,11 @@ def entry_point(
         dispatcher.compile(signature)
         dispatcher.disable_compile()
     return cast(F, dispatcher)
+
+
+def unrolled_entry_point(function: F) -> F:
+    """An entry point whose short, hot loops repay a longer compilation."""
+    return entry_point(function, unroll=True)
 
 
 def _enable_cache(dispatcher: Any, sources: Path, variant: str, allocates: bool) -> None:

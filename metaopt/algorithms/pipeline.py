@@ -63,7 +63,7 @@ class _EntryLibrary(_Library):
         self._drop_unused_arguments()
         tuning = llvm.create_pipeline_tuning_options(speed_level=config.OPT)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
-        tuning.loop_unrolling = False  # It takes a quarter of LLVM's time, and gains nothing.
+        tuning.loop_unrolling = False  # It takes a quarter of the time; methods gain nothing.
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 

@@ -9,7 +9,7 @@ import enum
 import math
 
 from ...algorithms.arrays import Floats, Ints
-from ...algorithms.jit import entry_point, kernel
+from ...algorithms.jit import kernel, unrolled_entry_point
 from . import basic
 from .simd import LANES, multiply_block, scratch
 
@@ -35,7 +35,7 @@ class Shape(enum.IntEnum):
     HGBAT = enum.auto()
 
 
-@entry_point
+@unrolled_entry_point
 def evaluate(
     x: Floats, shifts: Floats, maps: Floats, terms: Ints, blend: Floats, optimum: float
 ) -> float:
@@ -111,7 +111,7 @@ def _weight(squared_distance: float, dim: int, sigma: float) -> float:
     return math.exp(-squared_distance / (2.0 * dim * sigma * sigma)) / math.sqrt(squared_distance)
 
 
-@entry_point
+@unrolled_entry_point
 def evaluate_rows(
     points: Floats,
     values: Floats,

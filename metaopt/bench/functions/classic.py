@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...algorithms.arrays import Floats
-from ...algorithms.jit import entry_point, kernel, summing_kernel
+from ...algorithms.jit import kernel, summing_kernel, unrolled_entry_point
 from ...algorithms.rng import mix
 from . import basic
 
@@ -177,7 +177,7 @@ def shekel(z: Floats, wells: int) -> float:
     return total
 
 
-@entry_point
+@unrolled_entry_point
 def evaluate(z: Floats, number: int, shift: Floats) -> float:
     """The value of function `number` at `z - shift`. It overwrites `z`."""
     for i in range(z.size):
@@ -223,7 +223,7 @@ def evaluate(z: Floats, number: int, shift: Floats) -> float:
     return shekel(z, (5, 7, 10)[number - 21])
 
 
-@entry_point
+@unrolled_entry_point
 def evaluate_rows(points: Floats, values: Floats, args: tuple[int, Floats]) -> None:
     for i in range(len(points)):
         values[i] = evaluate(points[i], *args)
