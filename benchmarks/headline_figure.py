@@ -52,6 +52,7 @@ def errors():
     # For each budget, the last row has the most runs.
     rows = {row["Trials"]: row for row in regrets if row["Ratio"].startswith("scikit-learn")}
     optuna = [Ratio(f"scikit-learn, {n}", *numbers_in(row["To it"])) for n, row in rows.items()]
+    optuna.append(Ratio("further tasks, 50", *numbers_in(regrets[-1]["To it"])))
     return {
         "Default, tuned on these": tuned,
         "Default, not tuned on these": untuned,
