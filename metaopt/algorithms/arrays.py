@@ -1,5 +1,6 @@
 """Array types, and loops that stand in for NumPy calls which allocate or compile slowly."""
 
+import ctypes
 import functools
 from typing import Any, TypeAlias
 
@@ -33,7 +34,11 @@ def fields(records: Records) -> Any:
     return _structure(records.dtype).from_buffer(records.view(np.uint8))
 
 
-_structure: Any = functools.cache(np.ctypeslib.as_ctypes_type)
+@functools.cache
+def _structure(layout: Any) -> Any:
+    """Both align fields as C does. NumPy's own conversion is deprecated by Python 3.14."""
+    members = [(name, np.ctypeslib.as_ctypes_type(layout[name])) for name in layout.names]
+    return type("Fields", (ctypes.Structure,), {"_fields_": members})
 
 
 @kernel
