@@ -18,8 +18,8 @@ class ProgressBar:
         self._delay = 0.0 if wanted else _QUIET_SECONDS
 
     def update(self) -> None:
-        run, wanted = self._run, self._wanted
-        if run.elapsed < self._delay or not (someone_is_watching() if wanted is None else wanted):
+        run = self._run
+        if run.elapsed < self._delay or not shows_progress(self._wanted):
             return
         # Without a limit on evaluations or iterations, the bar only counts.
         by_iteration = run.limits.max_evals is None and run.limits.max_iter is not None
@@ -45,6 +45,10 @@ class ProgressBar:
         if self._bar is not None:
             self.update()
             self._bar.close()
+
+
+def shows_progress(wanted: bool | None) -> bool:
+    return someone_is_watching() if wanted is None else wanted
 
 
 def someone_is_watching() -> bool:

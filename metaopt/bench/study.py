@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from .._checks import one_of, real_number, whole_number
-from .._progress import someone_is_watching
+from .._progress import shows_progress
 from .._workers import Workers, WorkersLike
 from .contenders import contenders
 from .pool import finished
@@ -102,7 +102,7 @@ def run_study(
             desc=suite,
             unit="run",
             smoothing=0,
-            disable=not (someone_is_watching() if progress is None else progress),
+            disable=not shows_progress(progress),
         )
         try:
             with bar, contextlib.closing(finished(jobs, workers)) as records:
