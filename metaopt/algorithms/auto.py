@@ -131,7 +131,7 @@ class _Schedule:
 
     @property
     def _last_leads(self) -> bool:
-        """A descent evaluates nothing for a caller who refuses to repeat its starting point."""
+        """Of the stages that evaluated anything: a descent whose start is refused has not."""
         scores = [outcome.score for outcome in self.finished if outcome.nfev]
         return bool(scores) and scores[-1] <= self.task.best_score
 
